@@ -1,0 +1,63 @@
+"""Register with transformers, and open checkpoints without running any code that they hold."""
+
+import logging
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError
+from transformers import AutoConfig, AutoModel, AutoTokenizer
+from transformers.pipelines import PIPELINE_REGISTRY
+from transformers.utils import logging as transformers_logging
+
+from .errors import InputError
+from .model.configuration_headcoref import TASK, HeadCorefConfig
+from .model.modeling_headcoref import HeadCorefModel
+from .model.pipeline_headcoref import HeadCorefPipeline
+
+BUNDLED = Path(__file__).parent / "checkpoint"
+Checkpoint = str | os.PathLike[str]
+
+
+def register() -> None:
+    AutoConfig.register(HeadCorefConfig.model_type, HeadCorefConfig, exist_ok=True)
+    AutoModel.register(HeadCorefConfig, HeadCorefModel, exist_ok=True)
+    default = {"model": (str(BUNDLED), "main")}
+    PIPELINE_REGISTRY.register_pipeline(TASK, HeadCorefPipeline, AutoModel, default, "text")
+    # transformers warns that a default model may change under the caller; ours is fixed by the package's version.
+    logging.getLogger("transformers.pipelines").addFilter(lambda record: f"to {BUNDLED} and" not in record.getMessage())
+
+
+@contextmanager
+def no_progress_bars() -> Iterator[None]:
+    shown = transformers_logging.is_progress_bar_enabled()
+    transformers_logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        if shown:
+            transformers_logging.enable_progress_bar()
+
+
+def load_checkpoint(checkpoint: Checkpoint | None = None, **settings: Any) -> tuple[HeadCorefModel, Any]:
+    """The model and tokenizer in a folder or a Hub repository; by default the bundled ones."""
+    name = os.fspath(BUNDLED if checkpoint is None else checkpoint)
+    if not os.path.isdir(name) and (os.path.isdir(name.split("/")[0]) or not re.fullmatch(r"\w[\w.-]*/[\w.-]+", name)):
+        raise InputError(f"{name}: no such folder, and not a Hub id such as user/model")
+    try:
+        stored = HeadCorefConfig.get_config_dict(name)[0]
+        if stored.get("model_type") != HeadCorefConfig.model_type:
+            raise ValueError("it has no config.json of a headcoref model")
+        with no_progress_bars():
+            model = HeadCorefModel.from_pretrained(name, use_safetensors=True, **settings)
+        return model, AutoTokenizer.from_pretrained(name, config=model.config, trust_remote_code=False)
+    except (OSError, ValueError, SafetensorError) as error:
+        raise InputError(f"{name}: cannot load this checkpoint: {str(error).splitlines()[0]}") from error
+
+
+def load(model: Checkpoint | None = None, **options: Any) -> HeadCorefPipeline:
+    """Like `pipeline("korean-coref", model=model, **options)`, but silent, and with plain errors."""
+    return HeadCorefPipeline(*load_checkpoint(model), task=TASK, **options)

@@ -1,0 +1,71 @@
+"""Morphemes, from Kiwi."""
+
+import os
+import re
+import threading
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+from .cleaning import SENTENCE_FINAL
+from .labels import common_tag
+
+# Kiwi's time grows faster than its input, and pieces let its threads share one long text.
+PIECE_LENGTH = 3000
+_CUTS = (re.compile(rf"(?s).*다[{SENTENCE_FINAL}]+\s"), re.compile(r"(?s).*[.!?\n]\s"), re.compile(r"(?s).*\s"))
+
+_loaded: dict[tuple[int, int], Any] = {}
+_loading = threading.Lock()
+
+
+class Morpheme(NamedTuple):
+    """`form` may differ from the surface, and two morphemes may share a syllable (했 = 하 + 었)."""
+
+    form: str
+    tag: str
+    start: int
+    end: int
+    sentence: int
+
+
+def load_kiwi(threads: int) -> Any:
+    """One analyser for each process, since its threads do not survive a fork."""
+    try:
+        from kiwipiepy import Kiwi
+    except ImportError as error:
+        raise ImportError("This model analyses Korean with kiwipiepy. Run: pip install kiwipiepy") from error
+    key = (os.getpid(), threads)
+    with _loading:
+        if key not in _loaded:
+            # Multi-word entries would hide the nouns inside them, and double the time to load.
+            _loaded[key] = Kiwi(num_workers=threads, load_multi_dict=False, load_typo_dict=False)
+        return _loaded[key]
+
+
+def _pieces(text: str) -> Iterator[tuple[int, str]]:
+    start = 0
+    while start < len(text):
+        end = start + PIECE_LENGTH
+        if end < len(text):
+            cuts = (cut.match(text, start + PIECE_LENGTH // 2, end) for cut in _CUTS)
+            end = next((cut.end() for cut in cuts if cut), end)
+        yield start, text[start:end]
+        start = end
+
+
+def find_morphemes(texts: Sequence[str], threads: int) -> Iterator[list[Morpheme]]:
+    """The morphemes of each clean text, in order."""
+    pieces = [list(_pieces(text)) for text in texts]
+    flat = [piece for of_text in pieces for _, piece in of_text]
+    results = iter(load_kiwi(threads).tokenize(flat) if flat else [])
+    for of_text in pieces:
+        found: list[Morpheme] = []
+        for (at, _), tokens in zip(of_text, islice(results, len(of_text)), strict=True):
+            sentence = found[-1].sentence + 1 if found else 0
+            found += [
+                Morpheme(
+                    token.form, common_tag(token.tag), at + token.start, at + token.end, sentence + token.sent_position
+                )
+                for token in tokens
+            ]
+        yield found

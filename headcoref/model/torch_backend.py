@@ -1,0 +1,59 @@
+"""Run the network in torch: block by block on a CPU, in half-precision batches on a GPU."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+
+from .batching import LinkBatch, ReadBatch, pad
+from .inputs import BlockInput, Reading
+from .layout import Block, Layout
+from .scorer import Backend
+
+Item = TypeVar("Item")
+
+
+class TorchBackend(Backend):
+    def __init__(self, model: Any, tokenizer: Any, threads: int | None = None) -> None:
+        super().__init__(model.config, tokenizer)
+        self.model, self.threads = model, threads
+
+    def _batches(self, items: Sequence[Item]) -> list[Sequence[Item]]:
+        # On a CPU padding only costs time, and a block that runs alone cannot be affected by its neighbours.
+        return [[item] for item in items] if self.model.device.type == "cpu" else [items]
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        callers_threads = torch.get_num_threads()
+        limited = self.threads is not None and self.threads != callers_threads
+        if limited:
+            torch.set_num_threads(self.threads or 1)
+        try:
+            with torch.inference_mode(), torch.autocast("cuda", torch.float16, self.model.device.type == "cuda"):
+                yield
+        finally:
+            if limited:
+                torch.set_num_threads(callers_threads)
+
+    def read(self, blocks: Sequence[tuple[Layout, Block]], scheme: int) -> list[tuple[BlockInput, Reading]]:
+        results = []
+        for batch in self._batches([self.prepare(layout, block, scheme) for layout, block in blocks]):
+            with self.stopwatch("network"), self._running():
+                outputs = self.model.read(ReadBatch.of(batch, self.model.device))[:3]
+                arrays = [output.float().cpu().numpy() for output in outputs]
+            for row, block in enumerate(batch):
+                results.append((block, Reading(*(array[row, : len(block.heads)] for array in arrays))))
+        return results
+
+    def link(self, blocks: Sequence[tuple[BlockInput, np.ndarray, np.ndarray]]) -> list[np.ndarray]:
+        results = []
+        device = self.model.device
+        for batch in self._batches(blocks):
+            inputs, sources, targets = zip(*batch, strict=True)
+            with self.stopwatch("antecedents"), self._running():
+                states = (pad(arrays, device).to(self.model.dtype) for arrays in (sources, targets))
+                links = self.model.antecedent_pointer(*states, LinkBatch.of(inputs, device)).cpu().numpy()
+            results += [links[row, : len(b.heads), : 1 + len(b.candidates)] for row, b in enumerate(inputs)]
+        return results
