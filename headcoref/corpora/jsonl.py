@@ -1,0 +1,101 @@
+"""Our own format: one JSON object a line, with `id`, `text` and `clusters`. See `docs/formats.md`."""
+
+import json
+import re
+from typing import Any
+
+from ..model.analysis import LabelledSpan, Span
+from ..model.morphemes import Morpheme
+from ..model.results import Result
+from .document import Document
+from .records import Record, whole_number
+
+JSONL_FORMAT = 1
+# Controls that a terminal would obey, separators that some readers take for line ends, and lone surrogates.
+_UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+
+
+def json_line(value: Any) -> str:
+    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value, ensure_ascii=False)) + "\n"
+
+
+def _span(value: Any, record: Record, text: str, shortest: int = 1) -> Span:
+    pair = [value.get("start"), value.get("end")] if isinstance(value, dict) else value
+    start, end = map(whole_number, pair) if isinstance(pair, list) and len(pair) == 2 else (None, None)
+    if start is None or end is None:
+        raise record.error(f"a span must be [start, end], not {json.dumps(value, ensure_ascii=False)[:40]}")
+    if not 0 <= start <= end - shortest or (text and end > len(text)):
+        raise record.error(f"the span [{start}, {end}] is empty or outside the text of {len(text)} characters")
+    return start, end
+
+
+def _groups(record: Record, key: str, text: str) -> list[list[Span]] | None:
+    if not record.has(key):
+        return None
+    groups = [group.get("mentions") if isinstance(group, dict) else group for group in record.get(key, list)]
+    if not all(isinstance(group, list) for group in groups):
+        raise record.error(f'"{key}" must be a list of lists of [start, end]')
+    return [[_span(span, record, text) for span in group] for group in groups if group]
+
+
+def _rows(record: Record, key: str, *kinds: type) -> list[list[Any]] | None:
+    rows = record.get(key, list) if record.has(key) else None
+    for row in rows or []:
+        if not isinstance(row, list) or tuple(map(type, row)) != kinds:
+            raise record.error(f'each item of "{key}" must be [{", ".join(kind.__name__ for kind in kinds)}]')
+    return rows
+
+
+def _labelled(record: Record, key: str, text: str) -> list[LabelledSpan] | None:
+    rows = _rows(record, key, int, int, str)
+    return None if rows is None else [(*_span(row[:2], record, text), row[2]) for row in rows]
+
+
+def _morphemes(record: Record, text: str) -> list[Morpheme] | None:
+    rows = _rows(record, "morphemes", str, str, int, int, int)
+    if rows is None:
+        return None
+    spans = [_span(row[2:4], record, text, shortest=0) for row in rows]
+    if any(before[0] > after[0] for before, after in zip(spans, spans[1:], strict=False)):
+        raise record.error('"morphemes" are not in the order of the text')
+    return [Morpheme(*row) for row in rows]
+
+
+def parse_record(record: Record, default_id: str) -> Document:
+    """Also reads what `headcoref resolve` writes."""
+    if record.has("format_version") and record.get("format_version", int) > JSONL_FORMAT:
+        raise record.error(f"format version {record.fields['format_version']} needs a newer headcoref")
+    text = record.get("text", str)
+    identifier = record.fields.get("id")
+    clusters = _groups(record, "clusters", text)
+    if clusters and not text:
+        raise record.error('there are clusters, but "text" is empty')
+    heads = _rows(record, "heads", int, int, int, int) or []
+    return Document(
+        id=default_id if identifier is None else identifier if isinstance(identifier, str | int) else str(identifier),
+        text=text,
+        clusters=clusters,
+        morphemes=_morphemes(record, text),
+        dependencies=_labelled(record, "dependency_labels", text),
+        entities=_labelled(record, "entity_labels", text),
+        tokens=_groups(record, "sentence_tokens", text),
+        heads={_span(row[:2], record, text): _span(row[2:], record, text) for row in heads},
+    )
+
+
+def write(document: Document) -> str:
+    fields = {
+        "id": document.id,
+        "text": document.text,
+        "clusters": document.clusters,
+        "morphemes": document.morphemes,
+        "dependency_labels": document.dependencies,
+        "entity_labels": document.entities,
+        "sentence_tokens": document.tokens,
+        "heads": [[*span, *head] for span, head in document.heads.items()] or None,
+    }
+    return json_line({key: value for key, value in fields.items() if value is not None})
+
+
+def write_result(document: Document, result: Result) -> str:
+    return json_line({"id": document.id, **result, "text": document.text, "format_version": JSONL_FORMAT})

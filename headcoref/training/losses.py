@@ -1,0 +1,81 @@
+"""The loss of equation 7, and the tagging heads' loss."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from torch import Tensor
+from torch.nn import functional
+
+from ..model.batching import Batch, pad
+from ..model.inputs import MASKED, BlockInput
+from ..model.layers import LABEL_KINDS
+from ..model.modeling_headcoref import HeadCorefOutput
+from .examples import Example
+from .recipe import Recipe
+from .targets import NO_MENTION, Gold, right_links
+
+
+@dataclass(frozen=True)
+class Totals:
+    """What a whole step holds, over all processes. Dividing by it makes the update independent of the split."""
+
+    labelled_heads: int
+    mentions: int
+    labelled_morphemes: int
+
+    @classmethod
+    def of(cls, examples: Sequence[Example]) -> "Totals":
+        gold = [example.gold.clusters for example in examples if example.gold]
+        return cls(
+            labelled_heads=max(1, sum(map(len, gold))),
+            mentions=max(1, sum(int((clusters != NO_MENTION).sum()) for clusters in gold)),
+            labelled_morphemes=max(1, sum(int(np.count_nonzero(b.labels)) for e in examples for b in e.blocks)),
+        )
+
+
+def _right_columns(
+    block: BlockInput, gold: Gold | None, first_offset: int, nearest: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Masks over the links and the starts. A head with an empty row is not scored."""
+    if gold is None:
+        return np.zeros((len(block.heads), 1 + len(block.candidates)), bool), np.zeros_like(block.start_mask)
+    heads = block.own_heads
+    starts = gold.lengths[heads, None] - first_offset == np.arange(block.start_mask.shape[1])
+    starts &= block.start_mask & (gold.clusters[heads, None] != NO_MENTION)
+    return right_links(gold.clusters, heads, block.candidates, nearest), starts
+
+
+def _summed_probability_loss(log_probabilities: Tensor, right: Tensor) -> Tensor:
+    return -(log_probabilities.masked_fill(~right, MASKED).logsumexp(-1) * right.any(-1)).sum()
+
+
+def _tagging_loss(tags: dict[str, Tensor], labels: Tensor) -> Tensor | float:
+    return sum(
+        functional.cross_entropy(
+            tags[kind].flatten(0, 1).float(), given.flatten() - 1, ignore_index=-1, reduction="sum"
+        )
+        for kind, given in zip(LABEL_KINDS, labels.unbind(-1), strict=True)
+        if kind in tags
+    )
+
+
+def step_loss(
+    output: HeadCorefOutput,
+    batch: Batch,
+    examples: Sequence[Example],
+    totals: Totals,
+    recipe: Recipe,
+    first_offset: int,
+) -> Tensor:
+    """These examples' share of the step's loss."""
+    assert output.links is not None and output.starts is not None
+    settings = recipe.training
+    nearest = settings.antecedents == "nearest"
+    right = [_right_columns(b, e.gold, first_offset, nearest) for e in examples for b in e.blocks]
+    links, starts = (pad(masks, output.links.device) for masks in zip(*right, strict=True))
+    loss = settings.alpha * _summed_probability_loss(output.links, links) / totals.labelled_heads
+    loss += (1 - settings.alpha) * _summed_probability_loss(output.starts, starts) / totals.mentions
+    return (
+        loss + settings.tagging_weight * _tagging_loss(output.tags or {}, batch.read.labels) / totals.labelled_morphemes
+    )

@@ -1,0 +1,67 @@
+"""Score the dev sets during training, and choose each scheme's threshold."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+
+from ..corpora import Document
+from ..model.decoding import find_clusters
+from ..model.resolver import Resolver
+from ..model.torch_backend import TorchBackend
+from ..scoring.matching import count_by_word
+from ..scoring.metrics import COUNTS_SHAPE, conll_f1
+from .recipe import Corpus
+
+# The middle comes first, so that it wins a tie.
+THRESHOLDS = (0.5, 0.4, 0.6, 0.3, 0.2)
+
+
+@dataclass(frozen=True)
+class DevScores:
+    by_corpus: dict[str, float]
+    thresholds: dict[str, float]
+
+    @property
+    def mean(self) -> float:
+        return float(np.mean(list(self.by_corpus.values())))
+
+
+class Validator:
+    """Each process scores its own share of the documents."""
+
+    def __init__(
+        self, corpora: list[tuple[Corpus, list[Document]]], model: Any, tokenizer: Any, accelerator: Accelerator
+    ) -> None:
+        self.model, self.accelerator = model, accelerator
+        self.resolver = Resolver(TorchBackend(model, tokenizer), threads=1)
+        self.corpora = [corpus for corpus, _ in corpora]
+        self.documents = [documents[accelerator.process_index :: accelerator.num_processes] for _, documents in corpora]
+        self.layouts = [self.resolver.lay_out(documents) for documents in self.documents]
+
+    def _counts(self, index: int) -> np.ndarray:
+        counts = np.zeros((len(THRESHOLDS), *COUNTS_SHAPE))
+        all_pointers = self.resolver.point(self.layouts[index], self.corpora[index].scheme)
+        for document, layout, pointers in zip(self.documents[index], self.layouts[index], all_pointers, strict=True):
+            text, places = layout.analysis.clean, layout.spans.tolist()
+            for row, threshold in enumerate(THRESHOLDS):
+                clusters = find_clusters(layout, pointers, threshold, singletons=False)
+                spans = [[text.source_span(places[m.first][0], places[m.last][1]) for m in c] for c in clusters]
+                counts[row] += count_by_word(document.text, document.clusters or [], spans)
+        return counts
+
+    def __call__(self) -> DevScores:
+        self.model.eval()
+        counts = torch.tensor(
+            np.array([self._counts(index) for index in range(len(self.corpora))]), dtype=torch.float32
+        )
+        self.model.train()
+        scores = conll_f1(self.accelerator.reduce(counts.to(self.accelerator.device), "sum").cpu().numpy())
+        schemes = np.array([corpus.scheme for corpus in self.corpora])
+        best = {corpus.scheme: int(scores[schemes == corpus.scheme].sum(0).argmax()) for corpus in self.corpora}
+        return DevScores(
+            {corpus.path: float(row[best[corpus.scheme]]) for corpus, row in zip(self.corpora, scores, strict=True)},
+            {scheme: THRESHOLDS[column] for scheme, column in best.items()},
+        )

@@ -1,0 +1,73 @@
+import json
+
+import pytest
+import torch
+from helpers import ROOT, STORIES, run_python, texts_of, tiny_encoder, train_tiny, write_jsonl
+from safetensors.torch import load_file
+
+import headcoref
+from headcoref.errors import InputError
+from headcoref.training.encoders import trim_vocabulary
+from headcoref.training.loop import Loop
+
+
+def test_a_tiny_model_learns_its_corpus_with_blank_documents_in_it(workshop, tmp_path):
+    blanks = [{"id": n, "text": text, "clusters": []} for n, text in enumerate(["", " ", "\n", "\u200b", "그녀", "."])]
+    corpus = write_jsonl(tmp_path / "corpus.jsonl", blanks + STORIES)
+    settings = [f"train={corpus}", f"dev={corpus}", "training={epochs=40, patience=40}", "model.dropout=0"]
+    assert train_tiny(workshop, tmp_path / "run", *settings)["best"]["mean"] == pytest.approx(100)
+    coref = headcoref.load(tmp_path / "run", backend="torch")
+    assert texts_of(coref(STORIES[0]["text"])) == [["민준", "그"]]
+
+
+def test_training_stops_early_and_keeps_the_best_epoch(workshop, tmp_path, cli):
+    report = train_tiny(workshop, tmp_path, "training={epochs=300, patience=2, warmup=0}")
+    assert len(report["history"]) == report["best"]["epoch"] + 2 < 300
+    _, output, _ = cli("evaluate", workshop / "stories.jsonl", "--model", tmp_path, "--backend", "torch", "--json")
+    assert json.loads(output)["conll_f1"] == pytest.approx(report["best"]["mean"], abs=1e-3)
+
+
+def test_an_interrupted_run_resumes_to_the_same_weights(workshop, tmp_path, monkeypatch):
+    settings = ["training={epochs=3, save_steps=3}"]
+    train_tiny(workshop, tmp_path / "whole", *settings)
+    step, steps_run = Loop._step, []
+
+    def failing_step(loop, examples):
+        steps_run.append(loop.progress.step)
+        if steps_run == list(range(8)):
+            raise KeyboardInterrupt
+        return step(loop, examples)
+
+    monkeypatch.setattr(Loop, "_step", failing_step)
+    with pytest.raises(KeyboardInterrupt):
+        train_tiny(workshop, tmp_path / "broken", *settings)
+    with pytest.raises(InputError, match="another recipe"):
+        train_tiny(workshop, tmp_path / "broken", *settings, "training.seed=2")
+    train_tiny(workshop, tmp_path / "broken", *settings)
+    assert steps_run[8:] == list(range(6, 12))
+    whole, resumed = (load_file(tmp_path / name / "model.safetensors") for name in ("whole", "broken"))
+    torch.testing.assert_close(resumed, whole, atol=0, rtol=0)
+
+
+def test_the_script_shows_progress_and_never_overwrites_another_checkpoint(workshop, tmp_path):
+    done = run_python(ROOT / "train_accelerate.py", workshop / "tiny.toml", "--set", f"output={tmp_path}")
+    assert b"8/8" in done.stderr
+    assert b"epoch 2: dev CoNLL F1" in done.stdout
+    written = (tmp_path / "model.safetensors").stat().st_mtime_ns
+    assert train_tiny(workshop, tmp_path)["steps"] == 8
+    with pytest.raises(InputError, match="already holds another checkpoint"):
+        train_tiny(workshop, tmp_path, "training.seed=2")
+    assert (tmp_path / "model.safetensors").stat().st_mtime_ns == written
+
+
+def test_a_trimmed_vocabulary_keeps_its_vectors_and_true_offsets(tokenizer):
+    encoder = tiny_encoder(tokenizer)
+    before = encoder.get_input_embeddings().weight.clone()
+    trimmed = trim_vocabulary(encoder, tokenizer, ["Korea"] * 3)
+    assert len(trimmed) == encoder.config.vocab_size < len(tokenizer)
+    assert trimmed.tokenize("세종 Korea") == tokenizer.tokenize("세종 Korea")
+    kept = encoder.get_input_embeddings().weight[trimmed.convert_tokens_to_ids("▁Korea")]
+    assert torch.equal(kept, before[tokenizer.convert_tokens_to_ids("▁Korea")])
+    text = "Москва 𠀋 Japan 세종"
+    start, end = trimmed(text, return_offsets_mapping=True)["offset_mapping"][-1]
+    assert text[start:end].strip() == "세종"
