@@ -1,0 +1,1 @@
+"""The commands. They import `headcoref` only when they run, since that takes seconds and `--help` should not."""

@@ -1,0 +1,41 @@
+"""Options that several commands share."""
+
+import os
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+class Backend(StrEnum):
+    auto = "auto"
+    torch = "torch"
+    onnx = "onnx"
+
+
+def existing(paths: list[str] | str | None) -> list[str] | str | None:
+    """Fails before the slow imports."""
+    for path in [paths] if isinstance(paths, str) else paths or []:
+        if path != "-" and not os.path.exists(path):
+            raise typer.TyperException(f"{path}: no such file or folder")
+    return paths
+
+
+File = Annotated[str, typer.Argument(callback=existing, show_default=False)]
+Files = Annotated[
+    list[str] | None,
+    typer.Argument(callback=existing, metavar="FILE...", help="Files or folders; - or nothing reads standard input."),
+]
+Output = Annotated[Path | None, typer.Option("--output", "-o", dir_okay=False, help="Write here, not to the screen.")]
+Model = Annotated[str | None, typer.Option(help="A checkpoint folder or Hub id. Default: the bundled model.")]
+Scheme = Annotated[str | None, typer.Option(help="What to link: entities (the default), characters or ecmt.")]
+Threshold = Annotated[float | None, typer.Option(min=0, max=1, help="Keep only links at least this probable.")]
+Singletons = Annotated[bool, typer.Option("--singletons", help="Keep clusters of one mention.")]
+BackendChoice = Annotated[Backend, typer.Option(help="auto takes the fastest.")]
+Device = Annotated[str | None, typer.Option(help="cpu, cuda or cuda:N. Default: a GPU if there is one.")]
+Threads = Annotated[int | None, typer.Option(min=1, help="Use at most this many cores.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")]
+Overrides = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a key, as in training.epochs=3.")
+]
