@@ -1,30 +1,27 @@
 """Readers and writers of corpora, one file a format."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from ..errors import InputError
 from .document import Document
-from .files import display_name, read_text
-from .jsonl import parse_record
-from .records import Record, json_values
+from .files import display_name
+from .formats import list_files, read_file
+from .skipped import Skipped
 
 __all__ = ["Document", "read_documents", "read_labelled"]
 
 
-def read_documents(path: str | Path, plain_text: bool = False) -> Iterator[Document]:
-    """With `plain_text`, a file that is not JSONL is one document."""
-    text = read_text(path)
-    if plain_text and Path(path).suffix != ".jsonl" and not re.match(r'\s*\{\s*"', text):
-        yield Document(id=str(path), text=text)
-        return
-    for number, (value, place) in enumerate(json_values(text, display_name(path)), 1):
-        yield parse_record(Record(value, place), f"{Path(path).name}:{number}")
+def read_documents(path: str | Path, format: str | None = None, needs_text: bool = True) -> Iterator[Document]:
+    """The documents in a file or folder. Mentions that had to be skipped are counted in one warning."""
+    skipped = Skipped()
+    for file in list_files(path):
+        yield from read_file(file, skipped, format, needs_text=needs_text)
+    skipped.report()
 
 
-def read_labelled(path: str | Path) -> list[Document]:
-    documents = list(read_documents(path))
-    if not any(document.clusters for document in documents):
+def read_labelled(path: str | Path, format: str | None = None, tags_suffice: bool = False) -> list[Document]:
+    documents = list(read_documents(path, format))
+    if not any(d.clusters or (tags_suffice and (d.dependencies or d.entities)) for d in documents):
         raise InputError(f"{display_name(path)}: no document has clusters")
     return documents

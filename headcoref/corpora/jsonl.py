@@ -61,22 +61,29 @@ def _morphemes(record: Record, text: str) -> list[Morpheme] | None:
     return [Morpheme(*row) for row in rows]
 
 
-def parse_record(record: Record, default_id: str) -> Document:
-    """Also reads what `headcoref resolve` writes."""
+def parse(record: Record, default_id: str, needs_text: bool = True) -> Document:
+    """Also reads what `headcoref resolve` writes. A response to be scored need not repeat the text."""
     if record.has("format_version") and record.get("format_version", int) > JSONL_FORMAT:
         raise record.error(f"format version {record.fields['format_version']} needs a newer headcoref")
-    text = record.get("text", str)
-    identifier = record.fields.get("id")
+    text = record.get("text", str) if needs_text or record.has("text") else ""
     clusters = _groups(record, "clusters", text)
-    if clusters and not text:
+    if clusters and not text and needs_text:
         raise record.error('there are clusters, but "text" is empty')
     heads = _rows(record, "heads", int, int, int, int) or []
+    dependencies = _labelled(record, "dependency_labels", text)
+    governors = record.get("dependency_heads", list) if record.has("dependency_heads") else None
+    arcs = range(-1, len(dependencies or []))
+    if governors is not None and (
+        len(governors) != arcs.stop or any(type(g) is not int or g not in arcs for g in governors)
+    ):
+        raise record.error('"dependency_heads" must hold an index, or -1, for each of "dependency_labels"')
     return Document(
-        id=default_id if identifier is None else identifier if isinstance(identifier, str | int) else str(identifier),
+        id=record.identifier("id", default_id),
         text=text,
         clusters=clusters,
         morphemes=_morphemes(record, text),
-        dependencies=_labelled(record, "dependency_labels", text),
+        dependencies=dependencies,
+        governors=governors,
         entities=_labelled(record, "entity_labels", text),
         tokens=_groups(record, "sentence_tokens", text),
         heads={_span(row[:2], record, text): _span(row[2:], record, text) for row in heads},
@@ -90,10 +97,12 @@ def write(document: Document) -> str:
         "clusters": document.clusters,
         "morphemes": document.morphemes,
         "dependency_labels": document.dependencies,
+        "dependency_heads": document.governors,
         "entity_labels": document.entities,
         "sentence_tokens": document.tokens,
         "heads": [[*span, *head] for span, head in document.heads.items()] or None,
     }
+    fields["format_version"] = JSONL_FORMAT
     return json_line({key: value for key, value in fields.items() if value is not None})
 
 

@@ -65,6 +65,12 @@ class Record:
             raise self.error(f'"{key}" must be {_TYPE_NAMES[kind]}, not {found}')
         return value
 
+    def identifier(self, key: str, default: str) -> str | int:
+        value = self.fields.get(key)
+        if value is None or value == "":
+            return default
+        return value if isinstance(value, str | int) else str(whole_number(value) or value)
+
     def children(self, key: str) -> list["Record"]:
         """The objects in a list field, which may be missing."""
         items = self.get(key, list) if self.has(key) else []

@@ -1,0 +1,80 @@
+"""CoNLL-2012: a token a row, with the word in the fourth column and the brackets in the last."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from ..errors import InputError
+from .brackets import BracketReader, numbered_lines, tokenise
+from .document import Document, join_tokens, tidy_clusters
+from .skipped import Skipped
+
+BEGIN = re.compile(r"#\s*begin document\s*(?:\((.*)\)|([^;]*))\s*;?\s*(?:part\s+(\d+))?")
+_BRACKET = re.compile(r"(\()?(\d+)(\))?\|?")
+_BRACKETS = re.compile(r"(?:(?:\(\d+\)?|\d+\))\|?)+")
+
+
+def _parse(identifier: str, lines: list[tuple[int, str]], name: str, skipped: Skipped) -> Document:
+    sentences: list[list[str]] = [[]]
+    brackets, token = BracketReader(name), 0
+    for number, line in lines:
+        columns = re.split("[ \t]+", line)
+        if not line:
+            sentences.append([])
+            continue
+        if len(columns) < 2:
+            raise InputError(f"{name}, line {number}: one column only; CoNLL-2012 parts them with spaces or tabs")
+        if _BRACKETS.fullmatch(columns[-1]):
+            for opens, entity, closes in _BRACKET.findall(columns[-1]):
+                if opens:
+                    brackets.open(entity, token, number)
+                if closes:
+                    brackets.close(entity, token, number)
+        elif columns[-1] not in ("-", "_", "*"):
+            raise InputError(
+                f"{name}, line {number}: the last column, {columns[-1][:30]!r}, is not coreference brackets"
+            )
+        sentences[-1].append(columns[min(3, len(columns) - 2)])
+        token += 1
+    text, tokens = join_tokens(sentences)
+    spans, chains = [span for sentence in tokens for span in sentence], defaultdict(list)
+    for mention in brackets.mentions():
+        chains[mention.entity].append((spans[mention.first][0], spans[mention.last][1]))
+    clusters = tidy_clusters(chains.values(), skipped, f"{name}, document {identifier}")
+    return Document(id=identifier, text=text, tokens=tokens, clusters=clusters)
+
+
+def read(text: str, name: str, skipped: Skipped) -> Iterator[Document]:
+    identifier = None
+    rows: list[tuple[int, str]] = []
+    for number, line in numbered_lines(text):
+        if begin := BEGIN.match(line):
+            if identifier is not None:
+                raise InputError(f"{name}, line {number}: a document begins before the last one has ended")
+            part = int(begin[3] or 0)
+            identifier, rows = (begin[1] or begin[2] or "").strip() + f"_{part}" * bool(part), []
+        elif re.match(r"#\s*end document", line) and identifier is not None:
+            yield _parse(identifier, rows, name, skipped)
+            identifier = None
+        elif not line.startswith("#"):
+            if line and identifier is None:
+                raise InputError(f'{name}, line {number}: CoNLL-2012 rows must follow a "#begin document" line')
+            rows.append((number, line))
+    if identifier is not None:
+        raise InputError(f'{name}: document {identifier} has no "#end document" line; is the file cut short?')
+
+
+def write(document: Document, skipped: Skipped) -> str:
+    """Mentions widen to whole tokens, and spacing is lost: the format has no place for either."""
+    tokenised = tokenise(document, skipped)
+    brackets = tokenised.brackets()
+    identifier = " ".join(str(document.id).split())
+    label = re.sub(r"^$|[ #]", "_", identifier)
+    lines = [f"#begin document ({identifier}); part 000"]
+    for sentence in tokenised.sentences:
+        for number, token in enumerate(sentence):
+            word = "_".join(document.text[slice(*tokenised.tokens[token])].split()) or "_"
+            marks = "|".join("(" * opens + str(m.cluster) + ")" * closes for m, opens, closes in brackets[token])
+            lines.append("\t".join([label, "0", str(number), word, *"------*", marks or "-"]))
+        lines.append("")
+    return "\n".join([*lines, "#end document\n"])

@@ -1,0 +1,120 @@
+"""Tell a file's format from its content, and hand it to that format's reader or writer."""
+
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from ..errors import InputError
+from . import conll, conllu, etri, jsonl, jsonlines, klue, koconovel, nikl
+from .document import Document
+from .files import display_name, read_text
+from .records import Record, json_values
+from .skipped import Skipped
+
+FORMATS = ("jsonl", "etri", "nikl", "jsonlines", "koconovel", "conllu", "conll", "klue", "text")
+_SAMPLE = 20_000
+_JSON_START = re.compile(r'[\s\ufeff]*(\{\s*"|\[\s*\{\s*"|\[\s*\]\s*$)')
+_CONLLU_LINE = re.compile(r"^[ \t\ufeff]*(#\s*(newdoc|sent_id|global\.Entity)\b|1(-\d+)?(\t[^\t\n]+){9}\s*$)", re.M)
+_KLUE_LINE = re.compile(r"^(## klue-|.\t[BI]-[A-Z]{2}\s*$)", re.M)
+
+
+def _table_format(text: str) -> str | None:
+    sample = text[:_SAMPLE].replace("\r", "\n")
+    patterns = {
+        "conll": re.compile(r"^[ \t\ufeff]*" + conll.BEGIN.pattern, re.M),
+        "conllu": _CONLLU_LINE,
+        "klue": _KLUE_LINE,
+    }
+    return next((name for name, pattern in patterns.items() if pattern.search(sample)), None)
+
+
+def _record_format(record: Record, path: Path) -> str:
+    fields = record.fields
+    if koconovel.LABELS in fields or (
+        path.name == koconovel.TEXT_FILE and path.with_name(koconovel.LABEL_FILE).exists()
+    ):
+        return "koconovel"
+    if "text" in fields:
+        return "jsonl"
+    first = fields["sentence"][0] if isinstance(fields.get("sentence"), list) and fields["sentence"] else None
+    if "document" in fields or "CR" in fields or (isinstance(first, dict) and "form" in first):
+        return "nikl"
+    if fields.keys() & {"sentence", "return_object", "result"}:
+        return "etri"
+    return "jsonlines" if "sentences" in fields else "jsonl"
+
+
+def _read_json(
+    text: str, path: str | Path, chosen: str | None, skipped: Skipped, needs_text: bool
+) -> Iterator[Document]:
+    for number, (value, place) in enumerate(json_values(text, display_name(path)), 1):
+        record, default_id = Record(value, place), f"{Path(path).name}:{number}"
+        match chosen or _record_format(record, Path(path)):
+            case "koconovel":
+                yield from koconovel.read(Path(path), skipped)
+                return
+            case "etri":
+                yield etri.parse(record, default_id, skipped)
+            case "nikl":
+                yield from nikl.parse(record, default_id, skipped)
+            case "jsonlines":
+                yield jsonlines.parse(record, default_id, skipped)
+            case _:
+                yield jsonl.parse(record, default_id, needs_text)
+
+
+def read_file(
+    path: str | Path, skipped: Skipped, format: str | None = None, plain_text: bool = False, needs_text: bool = True
+) -> Iterator[Document]:
+    """With `plain_text`, a file in no corpus format is one document."""
+    if format not in (None, *FORMATS):
+        raise InputError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
+    text, name = read_text(path), display_name(path)
+    is_json = _JSON_START.match(text) or Path(path).suffix.lower() in (".json", ".jsonl", ".jsonlines")
+    found = "JSON" if is_json and (_JSON_START.match(text) or not _table_format(text)) else _table_format(text)
+    if format == "text" or (plain_text and not format and not found):
+        yield Document(id=str(path), text=text)
+    elif format and found and found != (format if format in ("conllu", "conll", "klue") else "JSON"):
+        raise InputError(f"{name}: this is a {found} file, not {format}")
+    elif not plain_text and not text.strip():
+        raise InputError(f"{name}: the file is empty")
+    elif (format or found) == "klue":
+        yield from klue.read(text, name)
+    elif (format or found) in ("conllu", "conll"):
+        yield from (conllu if (format or found) == "conllu" else conll).read(text, name, skipped)
+    elif format or found:
+        yield from _read_json(text, path, format, skipped, needs_text)
+    else:
+        raise InputError(
+            f"{name}: not in a known corpus format ({', '.join(FORMATS[:-1])}); for raw text, use format text"
+        )
+
+
+def writer_for(format: str) -> Callable[[Document, Skipped], str]:
+    """A function that gives each document's text, for one output file."""
+    if format == "jsonl":
+        return lambda document, _: jsonl.write(document)
+    return conllu.Writer() if format == "conllu" else {"conll": conll.write, "etri": etri.write}[format]
+
+
+def list_files(path: str | Path) -> list[str]:
+    """A file itself, or a folder's files in order, without hidden ones, licences and read-me files."""
+    if not Path(path).is_dir():
+        return [str(path)]
+    files = [
+        file
+        for file in sorted(Path(path).rglob("*"))
+        if file.is_file()
+        and not any(part.startswith(".") for part in file.relative_to(path).parts)
+        and file.stem.upper() not in ("LICENSE", "README")
+    ]
+    # A KoCoNovel folder holds the same passages three times over.
+    novels = {
+        file.parent
+        for file in files
+        if file.name == koconovel.LABEL_FILE and file.with_name(koconovel.TEXT_FILE).exists()
+    }
+    files = [file for file in files if file.parent not in novels or file.name == koconovel.LABEL_FILE]
+    if not files:
+        raise InputError(f"{path}: this folder holds no files")
+    return list(map(str, files))
