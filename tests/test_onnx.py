@@ -11,7 +11,8 @@ from headcoref.model.onnx_backend import OnnxBackend
 from headcoref.model.onnx_cache import graphs_for, weights_of
 from headcoref.model.resolver import Resolver
 from headcoref.model.torch_backend import TorchBackend
-from headcoref.scoring.matching import count_by_word, spans_of
+from headcoref.scoring.lists import as_spans
+from headcoref.scoring.matching import count_by_word
 from headcoref.scoring.metrics import conll_f1
 
 
@@ -47,7 +48,7 @@ def test_int8_scores_within_half_a_point_of_torch(data, coref, torch_coref):
     documents = read_labelled(data / "korean/articles.dev.jsonl")
     fast, plain = (
         conll_f1(
-            sum(count_by_word(d.text, d.clusters, spans_of(r)) for d, r in zip(documents, run(documents), strict=True))
+            sum(count_by_word(d.text, d.clusters, as_spans(r)) for d, r in zip(documents, run(documents), strict=True))
         )
         for run in (coref, torch_coref)
     )

@@ -1,43 +1,95 @@
 """Decide which mentions of a key and a response are the same."""
 
-import re
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from typing import Literal
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
+from ..corpora.document import Document, find_words
 from ..model.analysis import Span
-from ..model.results import Result
 from .metrics import count
 
 SpanClusters = Sequence[Sequence[Span]]
+Match = Literal["head", "exact"]
+# Clusters in which equal keys are the same mention. The value is its span.
+Matched = list[dict[Hashable, Span]]
 
 
-def spans_of(result: Result) -> list[list[Span]]:
-    return [[(mention["start"], mention["end"]) for mention in cluster["mentions"]] for cluster in result["clusters"]]
+def _last_of(units: list[Span]) -> Callable[[Span], int]:
+    starts = [start for start, _ in units]
+    return lambda span: bisect_right(starts, span[1] - 1) - 1
 
 
 def last_word(text: str) -> Callable[[Span], int]:
     """A function that gives the number of the word that holds a span's last character."""
-    starts = [word.start() for word in re.finditer(r"\S+", text)]
-    return lambda span: bisect_right(starts, span[1] - 1) - 1
+    return _last_of(find_words(text))
 
 
-def by_head(clusters: SpanClusters, head_of: Callable[[Span], int], singletons: bool = False) -> list[dict[int, Span]]:
+def _kept(clusters: SpanClusters, singletons: bool) -> SpanClusters:
+    return [cluster for cluster in clusters if len(cluster) > (0 if singletons else 1)]
+
+
+def by_head(clusters: SpanClusters, head_of: Callable[[Span], Hashable], singletons: bool = False) -> Matched:
     """Each cluster as its mentions' heads. Where several mentions share a head, the longest stands for it."""
-    smallest = 1 if singletons else 2
-    kept = [cluster for cluster in clusters if len(cluster) >= smallest]
+    kept = _kept(clusters, singletons)
     mentions = sorted((span[0] - span[1], span, index) for index, cluster in enumerate(kept) for span in cluster)
-    taken: set[int] = set()
-    result: list[dict[int, Span]] = [{} for _ in kept]
+    taken = set()
+    result: Matched = [{} for _ in kept]
     for _, span, index in mentions:
         if (head := head_of(span)) not in taken:
             taken.add(head)
             result[index][head] = span
-    return [cluster for cluster in result if len(cluster) >= smallest]
+    return [cluster for cluster in result if len(cluster) > (0 if singletons else 1)]
 
 
-def count_by_word(text: str, key: SpanClusters, response: SpanClusters, singletons: bool = False) -> np.ndarray:
+def count_matched(key: Matched, response: Matched) -> np.ndarray:
+    return count(list(map(list, key)), list(map(list, response)))
+
+
+def count_by_head(
+    key: SpanClusters, response: SpanClusters, head_of: Callable[[Span], int], singletons: bool
+) -> np.ndarray:
+    return count_matched(by_head(key, head_of, singletons), by_head(response, head_of, singletons))
+
+
+def count_by_word(text: str, key: SpanClusters, response: SpanClusters) -> np.ndarray:
     """The headline metric's counts for one document."""
-    head_of = last_word(text)
-    return count(*([list(cluster) for cluster in by_head(side, head_of, singletons)] for side in (key, response)))
+    return count_by_head(key, response, last_word(text), singletons=False)
+
+
+def _by_annotated_head(key: Document, response: Document, singletons: bool) -> tuple[Matched, Matched]:
+    """CorefUD's head match. Mentions that share a head pair off: equal ones first, then by greatest overlap."""
+    token_of = _last_of([token for sentence in key.tokens or [find_words(key.text)] for token in sentence])
+    sides = [_kept(document.clusters or [], singletons) for document in (key, response)]
+    groups: dict[int, tuple[list[Span], list[Span]]] = defaultdict(lambda: ([], []))
+    for side, (document, clusters) in enumerate(zip((key, response), sides, strict=True)):
+        for span in (span for cluster in clusters for span in cluster):
+            groups[token_of(document.heads.get(span, span))][side].append(span)
+
+    def tokens(span: Span) -> set[int]:
+        return set(range(token_of((span[0], span[0] + 1)), token_of(span) + 1))
+
+    partner: dict[Span, Span] = {}
+    for wanted, found in groups.values():
+        if wanted and found:
+            gains = [
+                [len(a & b) / len(a) + len(wanted) * (a == b) for b in map(tokens, found)] for a in map(tokens, wanted)
+            ]
+            partner |= {found[b]: wanted[a] for a, b in zip(*linear_sum_assignment(gains, maximize=True), strict=True)}
+    return (
+        [{span: span for span in cluster} for cluster in sides[0]],
+        [{partner.get(span, ("unmatched", span)): span for span in cluster} for cluster in sides[1]],
+    )
+
+
+def match_mentions(
+    key: Document, response: Document, match: Match = "head", singletons: bool = False
+) -> tuple[Matched, Matched]:
+    """Both documents' offsets must be in the key's text."""
+    if match == "head" and (key.heads or response.heads):
+        return _by_annotated_head(key, response, singletons)
+    head_of = last_word(key.text) if match == "head" else lambda span: span
+    return by_head(key.clusters or [], head_of, singletons), by_head(response.clusters or [], head_of, singletons)

@@ -1,0 +1,45 @@
+"""How sure a score is. Documents are the unit that is resampled. Counts are [documents, metrics, 4]."""
+
+from typing import Any
+
+import numpy as np
+
+from .metrics import conll_f1
+
+RESAMPLES = 2000
+
+
+def _weighted_f1(weights: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    return conll_f1(np.tensordot(weights, counts, 1))
+
+
+def _resampled_f1(counts: np.ndarray) -> np.ndarray:
+    # The seed is fixed, so that two systems meet the same samples and a report can be repeated.
+    random, size = np.random.default_rng(0), len(counts)
+    draws = (np.bincount(random.integers(size, size=size), minlength=size) for _ in range(RESAMPLES))
+    return np.array([_weighted_f1(draw, counts) for draw in draws])
+
+
+def _middle_95(values: np.ndarray) -> list[float]:
+    return np.percentile(values, [2.5, 97.5]).tolist()
+
+
+def interval(counts: np.ndarray) -> list[float] | None:
+    """The 95% bootstrap interval of the CoNLL F1. One document gives none."""
+    return _middle_95(_resampled_f1(counts)) if len(counts) > 1 else None
+
+
+def compare(first: np.ndarray, second: np.ndarray) -> dict[str, Any]:
+    """The first system's lead, its interval, and a two-sided p-value from swapping the systems' answers at random."""
+    lead = float(conll_f1(first.sum(0)) - conll_f1(second.sum(0)))
+    random, change = np.random.default_rng(0), second - first
+    as_large = 0
+    for _ in range(RESAMPLES):
+        swapped = np.tensordot(random.integers(2, size=len(first)), change, 1)
+        as_large += bool(abs(conll_f1(first.sum(0) + swapped) - conll_f1(second.sum(0) - swapped)) >= abs(lead) - 1e-9)
+    return {
+        "conll_f1": float(conll_f1(second.sum(0))),
+        "difference": lead,
+        "difference_interval": _middle_95(_resampled_f1(first) - _resampled_f1(second)) if len(first) > 1 else None,
+        "p_value": (as_large + 1) / (RESAMPLES + 1),
+    }

@@ -1,0 +1,52 @@
+"""Scores as plain-text tables, in Markdown's notation so that they can be pasted."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from rich.cells import cell_len
+
+from .terminal import one_line
+
+_TITLES = {"muc": "MUC", "b_cubed": "B³", "ceaf_e": "CEAF-φ4", "mentions": "Mentions"}
+
+
+def _cell(value: Any) -> str:
+    return (
+        f"{value:.1f}"
+        if isinstance(value, float)
+        else one_line("" if value is None else str(value)).replace("|", "\\|")
+    )
+
+
+def table(header: Sequence[str], rows: Iterable[Iterable[Any]]) -> str:
+    cells = [list(map(_cell, row)) for row in (header, *rows)]
+    widths = [max(3, *map(cell_len, column)) for column in zip(*cells, strict=True)]
+    cells.insert(1, ["-" * width for width in widths])
+    padded = ([cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)] for row in cells)
+    return "\n".join(f"| {' | '.join(row)} |" for row in padded)
+
+
+def _interval(bounds: list[float] | None) -> str:
+    return f" (95% interval {bounds[0]:.1f} to {bounds[1]:.1f})" if bounds else ""
+
+
+def render_report(report: dict[str, Any]) -> str:
+    parts = []
+    if errors := report.get("errors"):
+        parts.append(table([key.replace("_", " ") for key in errors[0]], map(dict.values, errors)))
+    if "by_length" in report:
+        parts.append(table(["Words", "Documents", "CoNLL F1"], map(dict.values, report["by_length"])))
+        header = ["Kind", "Mentions", "B³ precision", "B³ recall", "B³ F1", "Missed", "Spurious", "Wrong link", "Split"]
+        parts.append(table(header, ([kind, *row.values()] for kind, row in report["by_kind"].items())))
+        if total := report["named_pronouns"]["total"]:
+            right = report["named_pronouns"]["right"]
+            parts.append(f"그, 그녀 and 그들 with the right name: {right} of {total} ({right / total:.1%})")
+    parts.append(table(["Metric", "Precision", "Recall", "F1"], ([t, *report[m].values()] for m, t in _TITLES.items())))
+    parts.append(f"CoNLL F1 {report['conll_f1']:.2f}{_interval(report['conll_f1_interval'])}")
+    if other := report.get("against"):
+        parts.append(
+            f"The other system has {other['conll_f1']:.2f}. "
+            f"Difference {other['difference']:+.2f}{_interval(other['difference_interval'])}, "
+            f"p = {other['p_value']:.3f}"
+        )
+    return "\n\n".join(parts)
