@@ -1,9 +1,10 @@
 """Register with transformers, and open checkpoints without running any code that they hold."""
 
+import importlib.util
 import logging
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,8 +16,10 @@ from transformers.utils import logging as transformers_logging
 
 from .errors import InputError
 from .model.configuration_headcoref import TASK, HeadCorefConfig
+from .model.ensemble import Ensemble
 from .model.modeling_headcoref import HeadCorefModel
 from .model.pipeline_headcoref import HeadCorefPipeline
+from .model.resolver import Resolver
 
 BUNDLED = Path(__file__).parent / "checkpoint"
 Checkpoint = str | os.PathLike[str]
@@ -42,11 +45,17 @@ def no_progress_bars() -> Iterator[None]:
             transformers_logging.enable_progress_bar()
 
 
-def load_checkpoint(checkpoint: Checkpoint | None = None, **settings: Any) -> tuple[HeadCorefModel, Any]:
-    """The model and tokenizer in a folder or a Hub repository; by default the bundled ones."""
-    name = os.fspath(BUNDLED if checkpoint is None else checkpoint)
+def checkpoint_name(checkpoint: Checkpoint | None) -> str:
+    """A folder or a Hub id. A mistyped folder fails here, and is not looked for on the Hub."""
+    name = os.fspath(BUNDLED if checkpoint in (None, "bundled") else checkpoint)  # type: ignore[arg-type]
     if not os.path.isdir(name) and (os.path.isdir(name.split("/")[0]) or not re.fullmatch(r"\w[\w.-]*/[\w.-]+", name)):
         raise InputError(f"{name}: no such folder, and not a Hub id such as user/model")
+    return name
+
+
+def load_checkpoint(checkpoint: Checkpoint | None = None, **settings: Any) -> tuple[HeadCorefModel, Any]:
+    """The model and tokenizer in a folder or a Hub repository; by default the bundled ones."""
+    name = checkpoint_name(checkpoint)
     try:
         stored = HeadCorefConfig.get_config_dict(name)[0]
         if stored.get("model_type") != HeadCorefConfig.model_type:
@@ -58,6 +67,22 @@ def load_checkpoint(checkpoint: Checkpoint | None = None, **settings: Any) -> tu
         raise InputError(f"{name}: cannot load this checkpoint: {str(error).splitlines()[0]}") from error
 
 
-def load(model: Checkpoint | None = None, **options: Any) -> HeadCorefPipeline:
-    """Like `pipeline("korean-coref", model=model, **options)`, but silent, and with plain errors."""
-    return HeadCorefPipeline(*load_checkpoint(model), task=TASK, **options)
+def load(
+    model: Checkpoint | Sequence[Checkpoint] | None = None, combine: str = "average", **options: Any
+) -> HeadCorefPipeline:
+    """Like `pipeline("korean-coref", model=model, **options)`, but silent. Several models make an ensemble."""
+    names = [model] if isinstance(model, str | os.PathLike) else model or [BUNDLED]
+    first, *others = (HeadCorefPipeline(*load_checkpoint(name), task=TASK, **options) for name in names)
+    if others:
+        ensemble = Ensemble([member.resolver.scorer for member in (first, *others)], combine)
+        first.resolver = Resolver(ensemble, first.resolver.threads)
+    return first
+
+
+def load_etri(files: Any, streaming: bool = False, cache_dir: str | None = None) -> Any:
+    """ETRI JSON files or folders as a `Dataset`, or a mapping from split to those as a `DatasetDict`."""
+    if importlib.util.find_spec("datasets") is None:
+        raise ImportError("load_etri needs the datasets extra. Run: pip install datasets")
+    from .corpora.etri_dataset import build_dataset
+
+    return build_dataset(files, streaming, cache_dir)

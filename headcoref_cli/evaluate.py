@@ -1,15 +1,71 @@
-"""`headcoref evaluate`."""
+"""`headcoref score` and `headcoref evaluate`."""
 
-import json
+from dataclasses import replace
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
 
 from . import options
+from .streams import writing
+
+
+class Match(StrEnum):
+    head = "head"
+    exact = "exact"
+
+
+class AnalysisSource(StrEnum):
+    given = "given"
+    own = "own"
+
+
+def _show(report: dict[str, Any], as_json: bool) -> None:
+    from headcoref.corpora.jsonl import json_line
+    from headcoref.views.tables import render_report, table
+
+    with writing(None) as write:
+        if as_json:
+            write(json_line(report))
+        else:
+            write(
+                (render_report(report) if "conll_f1" in report else table(["Measure", "Score"], report.items())) + "\n"
+            )
+
+
+def score(
+    key: options.File,
+    response: options.File,
+    match: Annotated[Match, typer.Option(help="Match mentions by their heads or by their whole spans.")] = Match.head,
+    singletons: options.Singletons = False,
+    against: Annotated[
+        str | None, typer.Option(callback=options.existing, help="A second response, for a paired test.")
+    ] = None,
+    format: options.Format = None,
+    as_json: options.Json = False,
+) -> None:
+    """Score a response against a key: MUC, B³, CEAF-φ4 and their mean."""
+    from headcoref.corpora import read_documents, read_labelled
+    from headcoref.scoring.pairing import pair_documents
+    from headcoref.scoring.reports import score_report
+
+    keys = read_labelled(key, format)
+    names = [response, against] if against else [response]
+    systems = [pair_documents(keys, list(read_documents(name, format, needs_text=False)), name) for name in names]
+    _show(score_report(keys, systems, match.value, singletons), as_json)
 
 
 def evaluate(
     file: options.File,
-    model: options.Model = None,
+    models: options.Models = None,
+    combine: options.Combine = options.Combination.average,
     scheme: options.Scheme = None,
     threshold: options.Threshold = None,
+    analysis: Annotated[
+        AnalysisSource, typer.Option(help="Use the corpus's morphemes and labels where it has them, or always ours.")
+    ] = AnalysisSource.given,
+    errors: Annotated[bool, typer.Option("--errors", help="List each error.")] = False,
+    format: options.Format = None,
     backend: options.BackendChoice = options.Backend.auto,
     device: options.Device = None,
     threads: options.Threads = None,
@@ -18,17 +74,14 @@ def evaluate(
     """Resolve a labelled corpus, then score the result."""
     import headcoref
     from headcoref.corpora import read_labelled
-    from headcoref.scoring.matching import count_by_word, spans_of
-    from headcoref.scoring.metrics import METRICS, summarise
+    from headcoref.scoring.reports import evaluation_report
+    from headcoref.scoring.tagging import tagging_report
 
-    documents = read_labelled(file)
-    coref = headcoref.load(model, backend=backend.value, device=device, threads=threads)
-    results = coref(documents, scheme=scheme, threshold=threshold)
-    pairs = zip(documents, results, strict=True)
-    scores = summarise(sum(count_by_word(d.text, d.clusters or [], spans_of(result)) for d, result in pairs))  # type: ignore[arg-type]
-    if as_json:
-        print(json.dumps(scores))
+    documents = read_labelled(file, format, tags_suffice=True)
+    coref = headcoref.load(models, combine=combine.value, backend=backend.value, device=device, threads=threads)
+    if not any(document.clusters for document in documents):
+        _show(tagging_report(documents, coref.model, coref.tokenizer), as_json)
         return
-    for metric in METRICS:
-        print(f"{metric:10}" + "".join(f"{name} {value:5.1f}  " for name, value in scores[metric].items()))
-    print(f"conll_f1  {scores['conll_f1']:.1f}")
+    if analysis is AnalysisSource.own:
+        documents = [replace(d, morphemes=None, dependencies=None, entities=None) for d in documents]
+    _show(evaluation_report(documents, coref(documents, scheme=scheme, threshold=threshold), errors), as_json)

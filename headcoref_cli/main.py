@@ -3,16 +3,18 @@
 import io
 import os
 import sys
+import warnings
 
 import typer
 
-from .evaluate import evaluate
+from .convert import convert
+from .evaluate import evaluate, score
 from .resolve import resolve
 from .streams import complain
-from .train import train
+from .train import ablate, push, train
 
 app = typer.Typer(help="Coreference resolution for Korean.", add_completion=False, pretty_exceptions_enable=False)
-for command in (resolve, evaluate, train):
+for command in (resolve, convert, score, evaluate, train, ablate, push):
     app.command()(command)
 
 
@@ -22,7 +24,11 @@ def main(arguments: list[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="replace")
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     try:
-        code = app((sys.argv[1:] if arguments is None else arguments) or ["--help"], "headcoref", standalone_mode=False)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: complain(f"warning: {message}")  # type: ignore[assignment,misc]
+            code = app(
+                (sys.argv[1:] if arguments is None else arguments) or ["--help"], "headcoref", standalone_mode=False
+            )
     except typer.TyperException as error:
         complain(error.format_message())
         code = error.exit_code

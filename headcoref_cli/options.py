@@ -14,6 +14,11 @@ class Backend(StrEnum):
     onnx = "onnx"
 
 
+class Combination(StrEnum):
+    average = "average"
+    maximum = "maximum"
+
+
 def existing(paths: list[str] | str | None) -> list[str] | str | None:
     """Fails before the slow imports."""
     for path in [paths] if isinstance(paths, str) else paths or []:
@@ -28,13 +33,26 @@ Files = Annotated[
     typer.Argument(callback=existing, metavar="FILE...", help="Files or folders; - or nothing reads standard input."),
 ]
 Output = Annotated[Path | None, typer.Option("--output", "-o", dir_okay=False, help="Write here, not to the screen.")]
-Model = Annotated[str | None, typer.Option(help="A checkpoint folder or Hub id. Default: the bundled model.")]
+Models = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--model", help="A checkpoint folder or Hub id; repeat it for an ensemble. Default: the bundled model."
+    ),
+]
+Combine = Annotated[Combination, typer.Option(help="How an ensemble joins its members' probabilities.")]
+Format = Annotated[
+    str | None,
+    typer.Option(
+        help="jsonl, etri, nikl, conllu, conll, jsonlines, koconovel, klue or text. Default: from the content."
+    ),
+]
 Scheme = Annotated[str | None, typer.Option(help="What to link: entities (the default), characters or ecmt.")]
 Threshold = Annotated[float | None, typer.Option(min=0, max=1, help="Keep only links at least this probable.")]
 Singletons = Annotated[bool, typer.Option("--singletons", help="Keep clusters of one mention.")]
 BackendChoice = Annotated[Backend, typer.Option(help="auto takes the fastest.")]
 Device = Annotated[str | None, typer.Option(help="cpu, cuda or cuda:N. Default: a GPU if there is one.")]
 Threads = Annotated[int | None, typer.Option(min=1, help="Use at most this many cores.")]
+Seeds = Annotated[list[int] | None, typer.Option("--seed", min=0, help="Repeat it to train one model for each.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")]
 Overrides = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a key, as in training.epochs=3.")

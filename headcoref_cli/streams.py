@@ -25,28 +25,24 @@ class Inputs:
     def __init__(self, names: list[str] | None, output: Path | None) -> None:
         if not names and sys.stdin.isatty():
             raise typer.TyperException("give a file to read, or pipe text in")
-        self.paths = [path for name in names or ["-"] for path in self._expand(name)]
+        from headcoref.corpora.formats import list_files
+        from headcoref.corpora.skipped import Skipped
+
+        self.paths = [path for name in names or ["-"] for path in list_files(name)]
+        self.skipped = Skipped()
         self.failed = self.read_any = False
         if output is not None and output.is_file():
             for path in self.paths:
                 if os.path.samestat(os.fstat(0) if path == "-" else os.stat(path), output.stat()):
                     raise typer.TyperException(f"{output}: this is also an input. Write to another file.")
 
-    @staticmethod
-    def _expand(name: str) -> list[str]:
-        if not os.path.isdir(name):
-            return [name]
-        visible = (p for p in Path(name).rglob("*") if not any(part[0] == "." for part in p.relative_to(name).parts))
-        if files := sorted(str(path) for path in visible if path.is_file()):
-            return files
-        raise typer.TyperException(f"{name}: this folder holds no files")
-
-    def documents(self, read: Callable[[str], Iterator["Document"]]) -> Iterator["Document"]:
+    def documents(self, format: str | None, plain_text: bool = False) -> Iterator["Document"]:
+        from headcoref.corpora.formats import read_file
         from headcoref.errors import InputError
 
         for path in self.paths:
             try:
-                for document in read(path):
+                for document in read_file(path, self.skipped, format, plain_text):
                     self.read_any = True
                     yield document
             except InputError as error:
@@ -58,6 +54,7 @@ class Inputs:
             self.finish()
 
     def finish(self) -> None:
+        self.skipped.report()
         if self.failed:
             raise typer.Exit(1)
 

@@ -2,7 +2,8 @@ import os
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, STORIES, tiny_encoder, write_jsonl
+from accelerate.state import AcceleratorState
+from helpers import ROOT, STORIES, tiny_encoder, train_tiny, write_jsonl
 from hypothesis import settings
 
 import headcoref
@@ -16,6 +17,12 @@ settings.load_profile("quick")
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     os.environ["HEADCOREF_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(autouse=True)
+def fresh_accelerator():
+    """Accelerate keeps the first precision that it is given for the rest of the process."""
+    AcceleratorState._reset_state(reset_partial_state=True)
 
 
 @pytest.fixture(scope="session")
@@ -71,3 +78,11 @@ def cli(capsys):
         return (stop.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def members(workshop):
+    """Two tiny models, trained from different seeds."""
+    for seed in (1, 2):
+        train_tiny(workshop, workshop / f"member-{seed}", f"training={{seed={seed}, epochs=25, patience=25}}")
+    return [str(workshop / f"member-{seed}") for seed in (1, 2)]

@@ -6,12 +6,13 @@ import sys
 from pathlib import Path
 
 import torch
+from safetensors.torch import load_file
 from transformers import AutoConfig, AutoModel
 
 from headcoref import HeadCorefModel
 from headcoref.model.analysis import Passage, analyse
 from headcoref.model.layout import lay_out
-from headcoref.training.recipe import read_recipe
+from headcoref.training.recipe_file import read_recipe
 from headcoref.training.run import train
 
 ROOT = Path(__file__).parent.parent
@@ -70,6 +71,14 @@ def layout_of(text, config):
 
 def train_tiny(workshop, output, *overrides):
     return train(read_recipe(workshop / "tiny.toml", [f"output='{output}'", *overrides]))
+
+
+def weights_in(folder):
+    return load_file(Path(folder) / "model.safetensors")
+
+
+def mention_texts(document):
+    return [[document.text[start:end] for start, end in cluster] for cluster in document.clusters]
 
 
 def texts_of(result):

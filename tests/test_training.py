@@ -2,8 +2,7 @@ import json
 
 import pytest
 import torch
-from helpers import ROOT, STORIES, run_python, texts_of, tiny_encoder, train_tiny, write_jsonl
-from safetensors.torch import load_file
+from helpers import ROOT, STORIES, run_python, texts_of, tiny_encoder, train_tiny, weights_in, write_jsonl
 
 import headcoref
 from headcoref.errors import InputError
@@ -45,7 +44,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(workshop, tmp_path, monk
         train_tiny(workshop, tmp_path / "broken", *settings, "training.seed=2")
     train_tiny(workshop, tmp_path / "broken", *settings)
     assert steps_run[8:] == list(range(6, 12))
-    whole, resumed = (load_file(tmp_path / name / "model.safetensors") for name in ("whole", "broken"))
+    whole, resumed = (weights_in(tmp_path / name) for name in ("whole", "broken"))
     torch.testing.assert_close(resumed, whole, atol=0, rtol=0)
 
 

@@ -23,6 +23,8 @@ class HeadCorefConfig(PreTrainedConfig):
 
     schemes: list[str] = field(default_factory=lambda: ["entities"])
     thresholds: dict[str, float] = field(default_factory=dict)
+    # The licence, credit, data and dev scores that the model card shows.
+    provenance: dict[str, Any] = field(default_factory=dict)
 
     feature_size: int = 32
     use_word_boundary: bool = True

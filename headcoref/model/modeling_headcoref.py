@@ -1,17 +1,21 @@
 """The BERT-SRU pointer network of Park et al. 2020."""
 
+import os
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers import AutoModel, PreTrainedModel
+from transformers import AutoModel, AutoTokenizer, PreTrainedModel
 from transformers.utils import ModelOutput
 
 from .batching import Batch, ReadBatch
 from .configuration_headcoref import HeadCorefConfig
 from .layers import AntecedentPointer, FeatureEmbedding, GatedSelfAttention, StartPointer, select
 from .pipeline_headcoref import HeadCorefPipeline  # noqa: F401  This import makes the pipeline travel with the model.
+from .publishing import upload, write_card
 from .recurrent import SRULayer, recurrent_stack
 
 
@@ -38,6 +42,7 @@ class HeadCorefModel(PreTrainedModel):
     base_model_prefix = "headcoref"
     supports_gradient_checkpointing = True
     _supports_sdpa = True
+    tokenizer: Any = None
 
     def __init__(self, config: HeadCorefConfig) -> None:
         super().__init__(config)
@@ -72,6 +77,36 @@ class HeadCorefModel(PreTrainedModel):
 
     def get_input_embeddings(self) -> nn.Module:
         return self.encoder.get_input_embeddings()
+
+    def save_pretrained(self, save_directory: str | os.PathLike[str], *args: Any, **kwargs: Any) -> None:
+        """Write the weights, the code, a model card and, where it is known, the tokenizer."""
+        if os.path.isfile(save_directory):
+            raise NotADirectoryError(f"{save_directory} is a file, and a checkpoint is a folder.")
+        push = kwargs.pop("push_to_hub", False)
+        hub_options = {
+            name: kwargs.pop(name) for name in ("repo_id", "private", "token", "commit_message") if name in kwargs
+        }
+        super().save_pretrained(save_directory, *args, **kwargs)
+        if (tokenizer := self.find_tokenizer()) is not None:
+            tokenizer.save_pretrained(save_directory)
+        write_card(save_directory, self.config)
+        if push:
+            self.push_to_hub(**{"repo_id": os.path.basename(os.path.abspath(save_directory)), **hub_options})
+
+    def find_tokenizer(self) -> Any:
+        """The tokenizer that the model was last used with, or else the one stored beside it."""
+        if self.tokenizer is None and self.name_or_path:
+            with suppress(OSError, ValueError):
+                self.tokenizer = AutoTokenizer.from_pretrained(
+                    self.name_or_path, config=self.config, trust_remote_code=False
+                )
+        return self.tokenizer
+
+    def push_to_hub(self, repo_id: str, *, max_shard_size: int | str = "50GB", **options: Any) -> str:
+        """Upload all that `pipeline` needs. Takes `private`, `token`, `tags`, `revision` and the like."""
+        if self.find_tokenizer() is None:
+            raise ValueError("A pushed model needs its tokenizer. Set model.tokenizer, or push the pipeline.")
+        return upload(partial(self.save_pretrained, max_shard_size=max_shard_size), self.config, repo_id, **options)
 
     def read(self, batch: ReadBatch) -> tuple[Tensor, Tensor, Tensor, dict[str, Tensor]]:
         """All that a block can work out alone: starts, each head as a source and as a target, and tags."""

@@ -6,10 +6,11 @@ from numbers import Integral, Real
 from typing import Any
 
 import torch
-from transformers import AutoTokenizer, Pipeline
+from transformers import Pipeline
 
 from .analysis import Passage
 from .backends import choose_backend
+from .ensemble import Ensemble
 from .resolver import Resolver
 from .results import Result
 
@@ -62,8 +63,9 @@ class HeadCorefPipeline(Pipeline):
         self, model: Any, tokenizer: Any = None, backend: str = "auto", threads: int | None = None, **kwargs: Any
     ) -> None:
         _check_count("threads", threads)
+        model.tokenizer = tokenizer = tokenizer if tokenizer is not None else model.find_tokenizer()
         if tokenizer is None:
-            tokenizer = AutoTokenizer.from_pretrained(model.name_or_path, config=model.config)
+            raise ValueError("This model was not loaded from a checkpoint with a tokenizer. Pass tokenizer=.")
         _check_device(kwargs.get("device"))
         super().__init__(model.eval(), tokenizer, **kwargs)
         self.resolver = Resolver(choose_backend(self.model, tokenizer, backend, threads), threads)
@@ -106,8 +108,13 @@ class HeadCorefPipeline(Pipeline):
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
         """Write the weights, the tokenizer and the code. The stock method would also store this machine's paths."""
-        if os.path.isfile(save_directory):
-            raise NotADirectoryError(f"{save_directory} is a file, and a checkpoint is a folder.")
-        self.model.save_pretrained(save_directory, **kwargs)
-        if self.tokenizer is not None:
-            self.tokenizer.save_pretrained(save_directory)
+        self._single_model().save_pretrained(save_directory, **kwargs)
+
+    def push_to_hub(self, repo_id: str, **options: Any) -> str:
+        """Upload the weights, the tokenizer, the code and a model card."""
+        return self._single_model().push_to_hub(repo_id, **options)
+
+    def _single_model(self) -> Any:
+        if isinstance(self.resolver.scorer, Ensemble):
+            raise ValueError("An ensemble is not one checkpoint. Save its members, or distil it into one model.")
+        return self.model

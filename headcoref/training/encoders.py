@@ -3,20 +3,26 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 import torch
 from tokenizers import Tokenizer
+from tokenizers.models import WordPiece
+from tokenizers.pre_tokenizers import WhitespaceSplit
 from torch import nn
 from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedTokenizerFast
 
+from ..corpora.files import read_text
 from ..errors import InputError
 from ..loading import no_progress_bars
 from .recipe import Encoder
 
 _ALWAYS_KEPT = re.compile("▁?(.*[가-힣].*|[!-~¡-ÿ\u2010-\u2027\u3001-\u301f]?)")
 _RAREST_KEPT = 3
+_TAGGED_PIECE = re.compile(r".+/[A-Z]{2,3}_")
+_VOCABULARY_FILES = ("vocab.korean_morp.list", "vocab.txt")
 
 
 def trim_vocabulary(encoder: Any, tokenizer: Any, texts: Sequence[str]) -> Any:
@@ -41,6 +47,27 @@ def trim_vocabulary(encoder: Any, tokenizer: Any, texts: Sequence[str]) -> Any:
     return PreTrainedTokenizerFast(tokenizer_object=backend, **tokenizer.special_tokens_map)
 
 
+def reads_morphemes(vocabulary: Iterable[str]) -> bool:
+    return any(map(_TAGGED_PIECE.fullmatch, vocabulary))
+
+
+def _morpheme_tokenizer(folder: Path) -> Any:
+    """A tokenizer for a vocabulary like KorBERT's, whose pieces mark the end of a morpheme and not its middle."""
+    file = next((folder / name for name in _VOCABULARY_FILES if (folder / name).is_file()), None)
+    lines = read_text(file).removesuffix("\n").split("\n") if file else []
+    pieces = [line.rstrip("\r").split("\t")[0] for line in lines if not line.startswith(("n_iters=", "max_length="))]
+    if not reads_morphemes(pieces):
+        return None
+    prefix = (
+        "##" if any(piece.startswith("##") and piece.endswith("_") and piece[2] not in "#/" for piece in pieces) else ""
+    )
+    vocabulary = {piece: index for index, piece in enumerate(pieces)}
+    backend = Tokenizer(WordPiece(vocabulary, unk_token="[UNK]", continuing_subword_prefix=prefix))
+    backend.pre_tokenizer = WhitespaceSplit()
+    special = {f"{name}_token": f"[{name.upper()}]" for name in ("unk", "pad", "cls", "sep")}
+    return PreTrainedTokenizerFast(tokenizer_object=backend, **special)
+
+
 def _keep_layers(encoder: Any, wanted: int | list[int]) -> None:
     count = encoder.config.num_hidden_layers
     numbers = range(wanted) if isinstance(wanted, int) else wanted
@@ -60,7 +87,9 @@ def load_encoder(settings: Encoder, vocabulary_texts: Sequence[str]) -> tuple[An
             )
         with no_progress_bars():
             encoder = AutoModel.from_pretrained(settings.name, config=config, dtype=torch.float32, use_safetensors=True)
-        tokenizer = AutoTokenizer.from_pretrained(settings.name, trust_remote_code=False)
+        tokenizer = _morpheme_tokenizer(Path(settings.name)) or AutoTokenizer.from_pretrained(
+            settings.name, trust_remote_code=False
+        )
     except (OSError, ValueError) as error:
         raise InputError(f"encoder.name: cannot load {settings.name}: {str(error).splitlines()[0]}") from error
     encoder.config.name_or_path = ""

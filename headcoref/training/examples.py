@@ -3,6 +3,7 @@
 import multiprocessing
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from ..corpora import Document
@@ -22,6 +23,7 @@ class Example:
 
     blocks: list[BlockInput]
     gold: Gold | None
+    teacher: Path | None = None
 
 
 class ExampleMaker:

@@ -12,14 +12,16 @@ from ..model.inputs import MASKED, BlockInput
 from ..model.layers import LABEL_KINDS
 from ..model.modeling_headcoref import HeadCorefOutput
 from .examples import Example
-from .recipe import Recipe
+from .recipe import Distillation, Recipe
 from .targets import NO_MENTION, Gold, right_links
+from .teachers import read_teacher
 
 
 @dataclass(frozen=True)
 class Totals:
     """What a whole step holds, over all processes. Dividing by it makes the update independent of the split."""
 
+    heads: int
     labelled_heads: int
     mentions: int
     labelled_morphemes: int
@@ -28,6 +30,7 @@ class Totals:
     def of(cls, examples: Sequence[Example]) -> "Totals":
         gold = [example.gold.clusters for example in examples if example.gold]
         return cls(
+            heads=sum(len(block.heads) for example in examples for block in example.blocks),
             labelled_heads=max(1, sum(map(len, gold))),
             mentions=max(1, sum(int((clusters != NO_MENTION).sum()) for clusters in gold)),
             labelled_morphemes=max(1, sum(int(np.count_nonzero(b.labels)) for e in examples for b in e.blocks)),
@@ -48,6 +51,25 @@ def _right_columns(
 
 def _summed_probability_loss(log_probabilities: Tensor, right: Tensor) -> Tensor:
     return -(log_probabilities.masked_fill(~right, MASKED).logsumexp(-1) * right.any(-1)).sum()
+
+
+def _divergence(teacher: Tensor, student: Tensor, temperature: float) -> Tensor:
+    """Equation 6 for each head. T² keeps the size of its gradient the same at any temperature (Hinton et al. 2015)."""
+    teacher, student = ((side.float() / temperature).log_softmax(-1) for side in (teacher, student))
+    return temperature**2 * (teacher.exp() * (teacher - student)).sum(-1)
+
+
+def _distillation_loss(
+    starts: Tensor, links: Tensor, examples: Sequence[Example], mask: Tensor, settings: Distillation
+) -> Tensor:
+    taught = [scores for example in examples if example.teacher for scores in read_teacher(example.teacher)]
+    teacher_links = pad([scores.links for scores in taught], links.device, MASKED)
+    teacher_starts = pad([scores.starts for scores in taught], links.device, MASKED)
+    # Where the teacher sees no mention it has never learned a start, and has none to teach.
+    is_mention = 1 - teacher_links[..., 0].float().exp()
+    link_loss = _divergence(teacher_links, links, settings.temperature)
+    start_loss = is_mention * _divergence(teacher_starts, starts, settings.temperature)
+    return (mask * (settings.gamma * link_loss + (1 - settings.gamma) * start_loss)).sum()
 
 
 def _tagging_loss(tags: dict[str, Tensor], labels: Tensor) -> Tensor | float:
@@ -76,6 +98,11 @@ def step_loss(
     links, starts = (pad(masks, output.links.device) for masks in zip(*right, strict=True))
     loss = settings.alpha * _summed_probability_loss(output.links, links) / totals.labelled_heads
     loss += (1 - settings.alpha) * _summed_probability_loss(output.starts, starts) / totals.mentions
+    if (distillation := recipe.distillation) is not None:
+        taught = _distillation_loss(output.starts, output.links, examples, batch.read.head_mask, distillation)
+        loss = (
+            1 - distillation.beta if distillation.form == "mix" else 1
+        ) * loss + distillation.beta * taught / totals.heads
     return (
         loss + settings.tagging_weight * _tagging_loss(output.tags or {}, batch.read.labels) / totals.labelled_morphemes
     )

@@ -1,16 +1,14 @@
-"""Read and check a recipe. `docs/training.md` explains each key."""
+"""What a recipe may hold. `docs/training.md` explains each key."""
 
-import difflib
 import hashlib
-import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model, field_validator
+from accelerate.utils import LoggerType
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
-from ..corpora.files import read_text
-from ..errors import InputError
+from ..corpora.formats import FORMATS
 from ..model.configuration_headcoref import HeadCorefConfig
 
 RECIPE_FORMAT = 1
@@ -18,6 +16,7 @@ Count = Annotated[int, Field(ge=1)]
 Natural = Annotated[int, Field(ge=0)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Tracker = Literal[tuple(LoggerType.list())]  # type: ignore[valid-type]
 
 
 class Section(BaseModel):
@@ -28,6 +27,16 @@ class Corpus(Section):
     path: str
     scheme: str = "entities"
     repeat: Positive = 1.0
+    format: Annotated[str, Field(pattern=f"^({'|'.join(FORMATS)})$")] | None = None
+
+
+def _allow_bare_paths(value: Any) -> Any:
+    return [
+        {"path": item} if isinstance(item, str) else item for item in (value if isinstance(value, list) else [value])
+    ]
+
+
+Corpora = Annotated[list[Corpus], BeforeValidator(_allow_bare_paths)]
 
 
 class Encoder(Section):
@@ -56,11 +65,32 @@ class Training(Section):
     gradient_checkpointing: bool = False
     save_steps: Natural = 200
     workers: Count = 1
-    trackers: list[str] = []
+    trackers: list[Tracker] = []  # type: ignore[valid-type]
+
+
+class Distillation(Section):
+    teachers: Annotated[list[str], Field(min_length=1)]
+    combine: Literal["average", "maximum"] = "average"
+    form: Literal["add", "mix"] = "add"
+    beta: Fraction = 0.2
+    gamma: Fraction = 0.9
+    temperature: Positive = 5.0
+    unlabelled: Corpora = []
+    cache: str | None = None
+
+
+class Card(Section):
+    license: str | None = None
+    credit: str | None = None
+
+
+class Hub(Section):
+    repo_id: Annotated[str, Field(pattern=r"^([\w.-]+/)?[\w.-]+$")]
+    private: bool | None = None
 
 
 def _model_settings() -> dict[str, Any]:
-    derived = ("format_version", "encoder_config", "schemes", "thresholds")
+    derived = ("format_version", "encoder_config", "schemes", "thresholds", "provenance")
     bounded = {int: Count, float: Fraction}
     kinds: dict[str, Any] = {name: bounded.get(kind, kind) for name, kind in HeadCorefConfig.__annotations__.items()}
     kinds["window_length"] = kinds["block_length"] = Annotated[int, Field(ge=8)]
@@ -76,17 +106,27 @@ class Recipe(Section):
     data_dir: str = "."
     checkpoint: str | None = None
     encoder: Encoder | None = None
-    train: Annotated[list[Corpus], Field(min_length=1)]
-    dev: list[Corpus] = []
+    train: Annotated[Corpora, Field(min_length=1)]
+    dev: Corpora = []
     model: ModelSettings = ModelSettings()
     training: Training = Training()
+    distillation: Distillation | None = None
     half_precision_weights: bool = False
+    card: Card = Card()
+    hub: Hub | None = None
+    ablations: dict[str, dict[str, Any]] = {}
 
-    @field_validator("train", "dev", mode="before")
-    @classmethod
-    def _allow_bare_paths(cls, value: Any) -> Any:
-        items = value if isinstance(value, list) else [value]
-        return [{"path": item} if isinstance(item, str) else item for item in items]
+    def unlabelled(self) -> list[Corpus]:
+        return self.distillation.unlabelled if self.distillation else []
+
+    def schemes(self) -> list[str]:
+        return list(dict.fromkeys(corpus.scheme for corpus in self.train + self.unlabelled()))
+
+    def with_seed(self, seed: int) -> "Recipe":
+        """One member of an ensemble, with its own folder and repository."""
+        hub = self.hub and self.hub.model_copy(update={"repo_id": f"{self.hub.repo_id}-seed-{seed}"})
+        training = self.training.model_copy(update={"seed": seed})
+        return self.model_copy(update={"output": f"{self.output}/seed-{seed}", "training": training, "hub": hub})
 
     def locate(self, path: str) -> Path:
         return Path(self.data_dir).expanduser() / Path(path).expanduser()
@@ -94,90 +134,13 @@ class Recipe(Section):
     def data_files(self) -> Iterator[tuple[str, str]]:
         """Each file that the run reads, with its key."""
         yield from (("train", corpus.path) for corpus in self.train)
+        yield from (("distillation.unlabelled", corpus.path) for corpus in self.unlabelled())
         yield from (("dev", corpus.path) for corpus in self.dev)
         yield from (("encoder.vocabulary", path) for path in (self.encoder.vocabulary if self.encoder else []))
 
     def fingerprint(self) -> str:
         """Changes with each key that decides the weights. Defaults do not count, so later keys leave it alone."""
         how_it_runs = {"save_steps", "workers", "trackers", "gradient_checkpointing"}
-        ignored: Any = {"output": True, "data_dir": True, "training": how_it_runs}
+        ignored: Any = dict.fromkeys(("output", "data_dir", "card", "hub", "ablations"), True)
+        ignored |= {"training": how_it_runs, "distillation": {"cache"}}
         return hashlib.sha256(self.model_dump_json(exclude=ignored, exclude_defaults=True).encode()).hexdigest()[:16]
-
-
-def _all_keys(section: Any = Recipe, prefix: str = "") -> Iterator[str]:
-    for key, field in section.model_fields.items():
-        yield prefix + key
-        inner = (get_args(field.annotation) or [field.annotation])[0]
-        if isinstance(inner, type) and issubclass(inner, BaseModel):
-            yield from _all_keys(inner, f"{prefix}{key}.")
-
-
-def _nearest_key(location: Sequence[str | int]) -> str:
-    """The most similar key, in its own section unless another section has a much closer one."""
-    section = ".".join(part for part in location[:-1] if isinstance(part, str))
-
-    def likeness(key: str) -> float:
-        parent, _, name = key.rpartition(".")
-        return difflib.SequenceMatcher(None, str(location[-1]), name).ratio() + 0.15 * (parent == section)
-
-    return max(_all_keys(), key=likeness)
-
-
-def _explain(error: ValidationError) -> str:
-    # A misspelt key also makes the right one missing, and the misspelling is the cause.
-    problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
-    location = [part for part in problem["loc"] if isinstance(part, int) or not {"[", "-"} & set(part[1:])] or [""]
-    key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).lstrip(".")
-    if problem["type"] == "extra_forbidden":
-        return (
-            f"unknown key {'.'.join(map(str, problem['loc']))}; the nearest valid key is {_nearest_key(problem['loc'])}"
-        )
-    if problem["type"] == "missing":
-        return f"the key {key} is missing"
-    return f"{key} = {problem['input']!r}: {problem['msg'][0].lower()}{problem['msg'][1:]}"
-
-
-def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    nested = {
-        k: _merged(base[k], v) for k, v in changes.items() if isinstance(v, dict) and isinstance(base.get(k), dict)
-    }
-    return {**base, **changes, **nested}
-
-
-def _read_table(path: Path, seen: tuple[Path, ...] = ()) -> dict[str, Any]:
-    if path.resolve() in seen:
-        raise InputError(f"{path}: this recipe extends itself")
-    try:
-        table = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: not valid TOML: {error}") from None
-    if "extends" not in table:
-        return table
-    return _merged(_read_table(path.parent / str(table.pop("extends")), (*seen, path.resolve())), table)
-
-
-def _parse_override(override: str) -> dict[str, Any]:
-    key, equals, value = override.partition("=")
-    for line in (override, f"{key} = '{value}'") if equals else ():
-        try:
-            return tomllib.loads(line)
-        except tomllib.TOMLDecodeError:
-            continue
-    raise InputError(f"--set {override}: expected key=value, such as training.epochs=3")
-
-
-def read_recipe(path: str | Path, overrides: Sequence[str] = ()) -> Recipe:
-    """The recipe with each `key=value` override applied. Every fault is found here, before any work."""
-    table = _read_table(Path(path))
-    for override in overrides:
-        table = _merged(table, _parse_override(override))
-    try:
-        recipe = Recipe.model_validate(table)
-    except ValidationError as error:
-        raise InputError(f"{path}: {_explain(error)}") from None
-    if (recipe.checkpoint is None) == (recipe.encoder is None):
-        raise InputError(f'{path}: give either checkpoint = "..." to fine-tune, or an [encoder] to start from')
-    for key, name in recipe.data_files():
-        if not recipe.locate(name).exists():
-            raise InputError(f"{path}: {key}: {recipe.locate(name)} does not exist")
-    return recipe

@@ -1,42 +1,32 @@
 """Carry out a recipe: from its files to a checkpoint."""
 
-import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import torch
 from accelerate import Accelerator
 
-from ..corpora import Document, read_documents
+from ..corpora import Document, read_labelled
+from ..corpora.formats import list_files, read_file
+from ..corpora.skipped import Skipped
 from ..errors import InputError
-from ..loading import no_progress_bars
-from ..model.atomic import remove_leftovers, replacing
-from ..model.modeling_headcoref import HeadCorefModel
-from .encoders import load_encoder
+from ..loading import load
+from . import output
 from .examples import Example, ExampleMaker, make_examples
 from .loop import Loop
 from .recipe import Corpus, Recipe
-from .state import STATE_FILE, Progress
+from .starting_point import starting_point
+from .state import Progress
+from .teachers import add_teacher_outputs
 from .validation import Validator
 
-REPORT_FILE = "training.json"
-REPORT_FORMAT = 1
 
-
-def _read_labelled(recipe: Recipe, corpus: Corpus) -> list[Document]:
-    documents = list(read_documents(recipe.locate(corpus.path)))
-    if not any(document.clusters or document.dependencies or document.entities for document in documents):
-        raise InputError(f"{recipe.locate(corpus.path)}: no document has clusters")
-    return documents
-
-
-def build_model(recipe: Recipe) -> tuple[HeadCorefModel, Any]:
-    assert recipe.encoder is not None
-    settings = recipe.model.model_dump(exclude_unset=True)
-    schemes = list(dict.fromkeys(corpus.scheme for corpus in recipe.train))
-    texts = [document.text for path in recipe.encoder.vocabulary for document in read_documents(recipe.locate(path))]
-    encoder, tokenizer = load_encoder(recipe.encoder, texts)
-    return HeadCorefModel.from_encoder(encoder, schemes=schemes, **settings), tokenizer
+def _read_unlabelled(recipe: Recipe, corpus: Corpus) -> list[Document]:
+    files = list_files(recipe.locate(corpus.path))
+    return [
+        replace(d, clusters=None) for file in files for d in read_file(file, Skipped(), corpus.format, plain_text=True)
+    ]
 
 
 def _describe(corpus: Corpus, documents: list[Document], examples: list[Example]) -> dict[str, Any]:
@@ -50,72 +40,67 @@ def _describe(corpus: Corpus, documents: list[Document], examples: list[Example]
     }
 
 
-def _finished_report(recipe: Recipe) -> dict[str, Any] | None:
-    folder = Path(recipe.output)
-    if (folder / REPORT_FILE).exists():
-        report = json.loads((folder / REPORT_FILE).read_text("utf-8"))
-        if report["fingerprint"] == recipe.fingerprint():
-            return report
-    elif (folder / STATE_FILE).exists() or not (folder / "config.json").exists():
-        return None
-    raise InputError(f"{folder} already holds another checkpoint. Choose another output, or delete it.")
-
-
-def _save(recipe: Recipe, model: HeadCorefModel, tokenizer: Any, report: dict[str, Any]) -> None:
-    folder = Path(recipe.output)
-    weights = model.state_dict()
-    if recipe.half_precision_weights:
-        weights = {name: tensor.half() for name, tensor in weights.items()}
-    with no_progress_bars():
-        model.save_pretrained(folder, state_dict=weights)
-    tokenizer.save_pretrained(folder)
-    # The report goes last: it marks the checkpoint as whole.
-    with replacing(folder / REPORT_FILE) as temporary:
-        temporary.write_text(json.dumps(report, ensure_ascii=False, indent=1) + "\n", "utf-8")
-    (folder / STATE_FILE).unlink(missing_ok=True)
-
-
-def _report(recipe: Recipe, progress: Progress, corpora: list[dict[str, Any]]) -> dict[str, Any]:
-    return {
-        "format_version": REPORT_FORMAT,
-        "fingerprint": progress.fingerprint,
-        "steps": progress.step,
-        "corpora": corpora,
-        "best": progress.best,
-        "history": progress.history,
+def _record_origin(config: Any, recipe: Recipe, corpora: list[dict[str, Any]], progress: Progress) -> None:
+    """A fine-tuned model keeps the data, the credit and the licence of the one that it came from."""
+    before, best = config.provenance, progress.best or {}
+    config.thresholds = config.thresholds | best.get("thresholds", {})
+    config.provenance = {
+        "license": recipe.card.license or before.get("license"),
+        "credit": "\n\n".join(filter(None, [recipe.card.credit, before.get("credit")])),
+        "corpora": [*before.get("corpora", []), *corpora],
+        "dev": {Path(path).name: round(f1, 2) for path, f1 in best.get("dev", {}).items()},
     }
 
 
-def train(recipe: Recipe) -> dict[str, Any]:
-    """Train, resume, or do nothing if the output already holds this recipe's result. Returns the run's report."""
-    settings, folder = recipe.training, Path(recipe.output)
-    trackers: Any = settings.trackers or None
-    accelerator = Accelerator(mixed_precision=settings.mixed_precision, log_with=trackers, project_dir=folder / "logs")
-    if report := _finished_report(recipe):
-        accelerator.print(f"{folder} is already trained from this recipe.")
-        return report
-    documents = [_read_labelled(recipe, corpus) for corpus in recipe.train]
-    dev = [(corpus, _read_labelled(recipe, corpus)) for corpus in recipe.dev]
-    folder.mkdir(parents=True, exist_ok=True)
-    remove_leftovers(folder / STATE_FILE)
-
+def _fit(recipe: Recipe, accelerator: Accelerator) -> None:
+    settings, distillation = recipe.training, recipe.distillation
+    documents = [read_labelled(recipe.locate(c.path), c.format, tags_suffice=True) for c in recipe.train]
+    documents += [_read_unlabelled(recipe, corpus) for corpus in recipe.unlabelled()]
+    dev = [(corpus, read_labelled(recipe.locate(corpus.path), corpus.format)) for corpus in recipe.dev]
     torch.manual_seed(settings.seed)
-    model, tokenizer = build_model(recipe)
-    schemes = [model.config.scheme_index(corpus.scheme) for corpus in recipe.train]
+    model, tokenizer = starting_point(recipe)
+    if accelerator.is_main_process:
+        output.claim(recipe)
+
+    corpora = recipe.train + recipe.unlabelled()
+    schemes = [model.config.scheme_index(corpus.scheme) for corpus in corpora]
     maker = ExampleMaker(model.config, tokenizer)
     examples = make_examples(maker, list(zip(documents, schemes, strict=True)), settings.workers)
-    described = [_describe(*corpus) for corpus in zip(recipe.train, documents, examples, strict=True)]
-    corpora = [([e for e in part if e.blocks], c.repeat) for c, part in zip(recipe.train, examples, strict=True)]
+    if distillation is not None:
+        lessons = list(zip([corpus.scheme for corpus in corpora], documents, examples, strict=True))
+        cache = Path(distillation.cache or Path(recipe.output, "teacher-cache"))
+        examples = add_teacher_outputs(lessons, distillation, model.config, cache, accelerator, settings.workers)
+    usable = [([e for e in part if e.blocks], corpus.repeat) for corpus, part in zip(corpora, examples, strict=True)]
+    if not any(part for part, _ in usable):
+        raise InputError("train: no document holds a noun")
 
-    accelerator.init_trackers(folder.name)
+    accelerator.init_trackers(Path(recipe.output).name)
     validator = Validator(dev, model, tokenizer, accelerator) if dev else None
-    progress = Loop(recipe, accelerator, model, corpora, validator).run()
-    if progress.best:
-        model.config.thresholds = {**model.config.thresholds, **progress.best["thresholds"]}
-    report = _report(recipe, progress, described)
+    progress = Loop(recipe, accelerator, model, usable, validator).run()
     if accelerator.is_main_process:
-        _save(recipe, model, tokenizer, report)
+        described = [_describe(*corpus) for corpus in zip(corpora, documents, examples, strict=True)]
+        _record_origin(model.config, recipe, described, progress)
+        facts = {"steps": progress.step, "processes": accelerator.num_processes, "best": progress.best}
+        output.save_result(recipe, model, tokenizer, **facts, history=progress.history)
+        for tracker in accelerator.trackers:
+            tracker.finish()
+
+
+def train(recipe: Recipe) -> dict[str, Any]:
+    """Train, resume, or keep the result that the output already holds. Returns the run's report."""
+    settings = recipe.training
+    trackers: Any = settings.trackers or None
+    accelerator = Accelerator(
+        mixed_precision=settings.mixed_precision, log_with=trackers, project_dir=f"{recipe.output}/logs"
+    )
+    finished = output.is_finished(recipe)
     accelerator.wait_for_everyone()
-    for tracker in accelerator.trackers:
-        tracker.finish()
-    return report
+    if finished:
+        accelerator.print(f"{recipe.output} is already trained from this recipe.")
+    else:
+        _fit(recipe, accelerator)
+    accelerator.wait_for_everyone()
+    if recipe.hub is not None and accelerator.is_main_process:
+        trained = load(recipe.output, backend="torch", device="cpu")
+        print(trained.push_to_hub(recipe.hub.repo_id, private=recipe.hub.private))
+    return output.read_report(recipe)

@@ -1,0 +1,115 @@
+"""Read a recipe from TOML, and explain what is wrong with it."""
+
+import difflib
+import tomllib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, get_args
+
+from accelerate.tracking import get_available_trackers
+from pydantic import BaseModel, ValidationError
+
+from ..corpora.files import read_text
+from ..errors import InputError
+from ..loading import checkpoint_name
+from .recipe import Recipe
+
+
+def _all_keys(section: Any = Recipe, prefix: str = "") -> Iterator[str]:
+    for key, field in section.model_fields.items():
+        yield prefix + key
+        inner = (get_args(field.annotation) or [field.annotation])[0]
+        if isinstance(inner, type) and issubclass(inner, BaseModel):
+            yield from _all_keys(inner, f"{prefix}{key}.")
+
+
+def _nearest_key(location: Sequence[str | int]) -> str:
+    """The most similar key, in its own section unless another section has a much closer one."""
+    section = ".".join(part for part in location[:-1] if isinstance(part, str))
+
+    def likeness(key: str) -> float:
+        parent, _, name = key.rpartition(".")
+        return difflib.SequenceMatcher(None, str(location[-1]), name).ratio() + 0.15 * (parent == section)
+
+    return max(_all_keys(), key=likeness)
+
+
+def _explain(error: ValidationError) -> str:
+    # A misspelt key also makes the right one missing, and the misspelling is the cause.
+    problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+    location = [part for part in problem["loc"] if isinstance(part, int) or not {"[", "-"} & set(part[1:])] or [""]
+    key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).lstrip(".")
+    if problem["type"] == "extra_forbidden":
+        return (
+            f"unknown key {'.'.join(map(str, problem['loc']))}; the nearest valid key is {_nearest_key(problem['loc'])}"
+        )
+    if problem["type"] == "missing":
+        return f"the key {key} is missing"
+    return f"{key} = {problem['input']!r}: {problem['msg'][0].lower()}{problem['msg'][1:]}"
+
+
+def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    nested = {
+        k: _merged(base[k], v) for k, v in changes.items() if isinstance(v, dict) and isinstance(base.get(k), dict)
+    }
+    return {**base, **changes, **nested}
+
+
+def _read_table(path: Path, seen: tuple[Path, ...] = ()) -> dict[str, Any]:
+    if path.resolve() in seen:
+        raise InputError(f"{path}: this recipe extends itself")
+    try:
+        table = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: not valid TOML: {error}") from None
+    if "extends" not in table:
+        return table
+    return _merged(_read_table(path.parent / str(table.pop("extends")), (*seen, path.resolve())), table)
+
+
+def _parse_override(override: str) -> dict[str, Any]:
+    key, equals, value = override.partition("=")
+    for line in (override, f"{key} = '{value}'") if equals else ():
+        try:
+            return tomllib.loads(line)
+        except tomllib.TOMLDecodeError:
+            continue
+    raise InputError(f"--set {override}: expected key=value, such as training.epochs=3")
+
+
+def _validate(table: dict[str, Any], place: str) -> Recipe:
+    try:
+        recipe = Recipe.model_validate(table)
+    except ValidationError as error:
+        raise InputError(f"{place}: {_explain(error)}") from None
+    if (recipe.checkpoint is None) == (recipe.encoder is None):
+        raise InputError(f'{place}: give either checkpoint = "..." to fine-tune, or an [encoder] to start from')
+    return recipe
+
+
+def _check_surroundings(recipe: Recipe, place: str) -> None:
+    for key, name in recipe.data_files():
+        if not recipe.locate(name).exists():
+            raise InputError(f"{place}: {key}: {recipe.locate(name)} does not exist")
+    for tracker in set(recipe.training.trackers) - {"all", *map(str, get_available_trackers())}:
+        raise InputError(f"{place}: training.trackers: {tracker} is not installed")
+    try:
+        for checkpoint in [recipe.checkpoint, *(recipe.distillation.teachers if recipe.distillation else [])]:
+            checkpoint_name(checkpoint)
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def read_recipe(path: str | Path, overrides: Sequence[str] = (), ablation: str | None = None) -> Recipe:
+    """The recipe with each `key=value` override applied, then the named ablation. Faults show here, before any work."""
+    table = _read_table(Path(path))
+    for override in overrides:
+        table = _merged(table, _parse_override(override))
+    recipe = _validate(table, str(path))
+    variants = {
+        name: _validate(_merged(table, changes), f"{path}, ablation {name!r}")
+        for name, changes in recipe.ablations.items()
+    }
+    recipe = recipe if ablation is None else variants[ablation]
+    _check_surroundings(recipe, str(path))
+    return recipe

@@ -1,0 +1,56 @@
+"""The model that a recipe starts from: a pretrained encoder, or a checkpoint to fine-tune."""
+
+from typing import Any
+
+import torch
+from torch import nn
+
+from ..corpora import read_documents
+from ..errors import InputError
+from ..loading import load_checkpoint
+from ..model.modeling_headcoref import HeadCorefModel
+from .encoders import load_encoder, reads_morphemes
+from .recipe import Recipe
+
+# These leave the weights' shapes and meanings alone.
+_CHANGEABLE = ("dropout", "window_length", "block_length", "recent_heads", "memory_size", "sru_implementation")
+
+
+def _from_encoder(recipe: Recipe, settings: dict[str, Any]) -> tuple[HeadCorefModel, Any]:
+    assert recipe.encoder is not None
+    texts = [document.text for path in recipe.encoder.vocabulary for document in read_documents(recipe.locate(path))]
+    encoder, tokenizer = load_encoder(recipe.encoder, texts)
+    detected = {
+        "encoder_input": "morphemes" if reads_morphemes(tokenizer.get_vocab()) else "text",
+        "window_length": min(512, _longest_window(encoder.config)),
+    }
+    return HeadCorefModel.from_encoder(encoder, schemes=recipe.schemes(), **detected | settings), tokenizer
+
+
+def _from_checkpoint(recipe: Recipe, settings: dict[str, Any]) -> tuple[HeadCorefModel, Any]:
+    model, tokenizer = load_checkpoint(recipe.checkpoint, **{k: v for k, v in settings.items() if k in _CHANGEABLE})
+    for name, value in settings.items():
+        if getattr(model.config, name) != value:
+            raise InputError(f"model.{name}: fine-tuning can change only {', '.join(_CHANGEABLE)}")
+    # A new scheme starts out as the default one.
+    added = [scheme for scheme in recipe.schemes() if scheme not in model.config.schemes]
+    known = model.features.schemes.weight.detach()
+    model.features.schemes = nn.Embedding.from_pretrained(torch.cat([known, *[known[:1]] * len(added)]), freeze=False)
+    model.config.schemes = [*model.config.schemes, *added]
+    return model, tokenizer
+
+
+def _longest_window(encoder_config: Any) -> int:
+    reserved = encoder_config.pad_token_id + 1 if "roberta" in encoder_config.model_type else 0
+    return getattr(encoder_config, "max_position_embeddings", 512) - reserved
+
+
+def starting_point(recipe: Recipe) -> tuple[HeadCorefModel, Any]:
+    build = _from_checkpoint if recipe.encoder is None else _from_encoder
+    model, tokenizer = build(recipe, recipe.model.model_dump(exclude_unset=True))
+    if model.config.window_length > (longest := _longest_window(model.config.encoder_config)):
+        raise InputError(f"model.window_length = {model.config.window_length}: this encoder reads at most {longest}")
+    for corpus in recipe.dev:
+        if corpus.scheme not in model.config.schemes:
+            raise InputError(f"dev: {corpus.path} has the scheme {corpus.scheme!r}, which no training corpus has")
+    return model, tokenizer
