@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
-from helpers import layout_of, texts_of
+from helpers import labelled, layout_of, texts_of
 
 from headcoref import HeadCorefConfig
 from headcoref.model.decoding import Pointers, find_clusters
-from headcoref.model.results import describe, mention_kind
+from headcoref.model.phrases import best_name, mention_kind, tidy_edges
+from headcoref.model.results import describe
 
 
 def decode(antecedents, threshold, singletons=False):
@@ -35,3 +36,46 @@ def test_threshold_and_singletons():
 )  # fmt: skip
 def test_kinds_of_mention(text, kind):
     assert mention_kind(layout_of(text + "에게", HeadCorefConfig()).analysis.morphemes[:-1]) == kind
+
+
+def test_a_likely_first_mention_is_not_linked_even_above_the_threshold():
+    assert texts_of(decode({1: [(0, 0.3)]}, 0.2)) == []
+    assert texts_of(decode({1: [(0, 0.3)], 3: [(0, 0.3), (1, 0.25), (2, 0.25)]}, 0.2)) == [["그", "그"]]
+
+
+def test_clusters_of_one_name_are_joined_and_a_part_of_a_mention_is_not_repeated():
+    layout = layout_of("송 서방은 왔다. 그는 앉았다. 송 서방이 갔다. 그는 울었다. 그는 잤다.", HeadCorefConfig())
+    assert [head.string for head in layout.analysis.heads] == ["송", "서방", "그", "송", "서방", "그", "그"]
+    starts = layout.heads - [0, 1, 0, 0, 1, 0, 0]
+    antecedents = {2: [(1, 0.9)], 4: [(3, 0.9)], 5: [(4, 0.9)]}
+    pointers = Pointers(starts, np.array([0, 0.9, 0.9, 0.9, 0.9, 0.9, 0.9]), antecedents)
+    result = describe(layout.analysis, find_clusters(layout, pointers, 0.5, singletons=False))
+    assert texts_of(result) == [["송 서방", "그", "송 서방", "그"]]
+
+
+@pytest.mark.parametrize(
+    ("marked", "expected"),
+    [
+        ("[쿠팡이]1 컸다. [쿠팡]1은 빠르다.", ["쿠팡", "쿠팡"]),
+        ("[효남이]1 왔니? [효남이]1가 왔다. [효남]1은 갔다.", ["효남이", "효남이", "효남"]),
+        ("[홍길동(洪吉同]1)은 <[창세기> 해석]1을 썼다.", ["홍길동(洪吉同)", "<창세기> 해석"]),
+        ("(서울 [수도) 시장]1과 [회사(옛 이름]1 한결)", ["시장", "옛 이름"]),
+    ],
+)
+def test_edges_hold_no_particle_and_no_half_bracket(marked, expected):
+    story = labelled("", marked)
+    assert [story["text"][a:b] for a, b in tidy_edges(story["text"], story["clusters"][0])] == expected
+
+
+@pytest.mark.parametrize(
+    ("mentions", "name"),
+    [
+        (["그", "김 대표", "김 대표", "김민준 대표"], "김민준 대표"),
+        (["서울에 사는 오바마", "오바마"], "오바마"),
+        (["황진사"] + ["마님"] * 11, "마님"),
+        (["그"] * 30 + ["소년"], "소년"),
+    ],
+)
+def test_the_name_of_a_cluster(mentions, name):
+    phrases = [layout_of(text + "에게", HeadCorefConfig()).analysis.morphemes[:-1] for text in mentions]
+    assert best_name(mentions, phrases) == name

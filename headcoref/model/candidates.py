@@ -14,7 +14,7 @@ _NOUN_LIKE = frozenset("그 이 저 제 내 네 나 너 얘 여보 오늘 어제
 _NOUN_LIKE_TAGS = frozenset({"MM", "MAG", "IC"})
 _PREDICATE_TAGS = frozenset("VV VA VX VCP VCN XSV XSA EP".split())
 _NOT_NAME_STARTS = _PREDICATE_TAGS | {"MAG", "MAJ", "NP"}
-_PARTICLE = re.compile(
+PARTICLE = re.compile(
     "(?:에게서|에게|한테|에서|께서|으로|부터|까지|보다|처럼|와|과|에|로)(?:는|도|만|의)?|[은는이가을를의도만아야]"
 )
 _VERB_STEMS = tuple("하받없있같")
@@ -37,7 +37,7 @@ class Head(NamedTuple):
 @lru_cache(maxsize=1 << 16)
 def _stems(word: str) -> tuple[str, ...]:
     """What is left of a word under each way to read its end as a particle, shortest first."""
-    return tuple(word[:cut] for cut in range(max(2, len(word) - 4), len(word)) if _PARTICLE.fullmatch(word, cut))
+    return tuple(word[:cut] for cut in range(max(2, len(word) - 4), len(word)) if PARTICLE.fullmatch(word, cut))
 
 
 def _is_nominal(morpheme: Morpheme) -> bool:

@@ -1,6 +1,7 @@
 """From the pointers' probabilities to clusters of mentions."""
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -10,8 +11,11 @@ import numpy as np
 from .configuration_headcoref import HeadCorefConfig
 from .inputs import BlockScores
 from .layout import Layout
+from .phrases import mention_kind
 
 _NEGLIGIBLE = np.log(1e-3)
+# For each cluster's first head, its heads and their scores.
+Clusters = dict[int, dict[int, float]]
 
 
 class Mention(NamedTuple):
@@ -53,32 +57,57 @@ def gather_pointers(layout: Layout, scores: Iterable[BlockScores], config: HeadC
     return Pointers(starts, is_mention, antecedents)
 
 
-def find_clusters(layout: Layout, pointers: Pointers, threshold: float, singletons: bool) -> list[list[Mention]]:
-    """Join each head to the cluster that holds most of its probability, if that reaches the threshold.
+def _link(pointers: Pointers, threshold: float) -> Clusters:
+    """Join each head to the cluster that holds most of its probability, unless it more likely starts its own.
 
     Training rewards the summed probability of all right antecedents, so a cluster's sum is the calibrated quantity.
     """
     founder_of: dict[int, int] = {}
-    clusters: dict[int, dict[int, float]] = {}
+    clusters: Clusters = {}
+    is_mention = pointers.is_mention.tolist()
     for head, antecedents in pointers.antecedents.items():
         sums: dict[int, float] = {}
         for antecedent, chance in antecedents:
             founder = founder_of.get(antecedent, antecedent)
             sums[founder] = sums.get(founder, 0.0) + chance
         founder = max(sums, key=sums.__getitem__)
-        if sums[founder] >= threshold:
+        if sums[founder] >= max(threshold, is_mention[head] - sum(sums.values())):
             founder_of[head] = founder
-            clusters.setdefault(founder, {founder: max(pointers.is_mention[founder], sums[founder])})[head] = sums[
-                founder
-            ]
-    if singletons:
-        for head in np.flatnonzero(pointers.is_mention >= max(threshold, 0.5)).tolist():
-            if head not in founder_of:
-                clusters.setdefault(head, {head: pointers.is_mention[head]})
+            clusters.setdefault(founder, {founder: max(is_mention[founder], sums[founder])})[head] = sums[founder]
+    for head in np.flatnonzero(pointers.is_mention >= max(threshold, 0.5)).tolist():
+        if head not in founder_of:
+            clusters.setdefault(head, {head: is_mention[head]})
+    return clusters
+
+
+def _join_namesakes(layout: Layout, clusters: list[list[Mention]]) -> list[list[Mention]]:
+    """Clusters that mostly use the same words are one. Over a book, one doubtful link would cut a character in two."""
+    text, morphemes = layout.analysis.clean.text, layout.analysis.morphemes
+    joined: dict[str | int, list[Mention]] = {}
+    for number, cluster in enumerate(clusters):
+        phrases = (morphemes[first : last + 1] for first, last, _ in cluster)
+        uses = Counter(
+            text[p[0].start : p[-1].end] for p in phrases if p[-1].form != "들" and mention_kind(p) != "pronoun"
+        )
+        joined.setdefault(max(uses, key=uses.__getitem__) if uses else number, []).extend(cluster)
+    return list(joined.values())
+
+
+def _without_repeats(cluster: list[Mention]) -> list[Mention]:
+    """송 inside 송 서방 is no second mention of him. 그 inside 그 자신 is lost too, but that is rare."""
+    kept: list[Mention] = []
+    for mention in sorted(cluster, key=lambda mention: (mention.first, -mention.last)):
+        if not kept or mention.last > kept[-1].last:
+            kept.append(mention)
+    return kept
+
+
+def find_clusters(layout: Layout, pointers: Pointers, threshold: float, singletons: bool) -> list[list[Mention]]:
+    starts, heads = pointers.starts.tolist(), layout.heads.tolist()
+    linked = [
+        _without_repeats([Mention(starts[head], heads[head], min(score, 1.0)) for head, score in scores.items()])
+        for _, scores in sorted(_link(pointers, threshold).items())
+    ]
     return [
-        [
-            Mention(int(pointers.starts[head]), int(layout.heads[head]), min(float(score), 1.0))
-            for head, score in clusters[founder].items()
-        ]
-        for founder in sorted(clusters)
+        cluster for cluster in map(_without_repeats, _join_namesakes(layout, linked)) if singletons or len(cluster) > 1
     ]

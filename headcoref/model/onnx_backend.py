@@ -66,10 +66,13 @@ class OnnxBackend(Backend):
             futures = {at: pool.submit(work, *jobs[at]) for at in sorted(range(len(jobs)), key=lambda at: -sizes[at])}
         return [futures[at].result() for at in range(len(jobs))]
 
+    def encode(self, window: np.ndarray, threads: int = 1) -> np.ndarray:
+        return self._run("encoder", threads, ids=window[None])[0][0]
+
     def _read_block(self, layout: Layout, block: Block, scheme: int, threads: int) -> tuple[BlockInput, Reading]:
         inputs = self.prepare(layout, block, scheme)
         with self.stopwatch("encoder"):
-            states = [self._run("encoder", threads, ids=window[None])[0][0] for window in inputs.windows]
+            states = [self.encode(window, threads) for window in inputs.windows]
         with self.stopwatch("recurrences and starts"):
             outputs = self._run(
                 "reader",

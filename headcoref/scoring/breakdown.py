@@ -11,7 +11,7 @@ import numpy as np
 
 from ..corpora.document import Document
 from ..model.analysis import Analysis, Span
-from ..model.results import KINDS, Kind, mention_kind
+from ..model.phrases import KINDS, Kind, mention_kind
 from .matching import Matched
 from .metrics import conll_f1
 

@@ -16,7 +16,7 @@ from ..scoring.metrics import COUNTS_SHAPE, conll_f1
 from .recipe import Corpus
 
 # The middle comes first, so that it wins a tie.
-THRESHOLDS = (0.5, 0.4, 0.6, 0.3, 0.2)
+THRESHOLDS = (0.4, 0.3, 0.5, 0.2, 0.6)
 
 
 @dataclass(frozen=True)
