@@ -1,46 +1,90 @@
-"""Words a second from raw text for each back end, with the time split by stage.
-
-python benchmarks/speed.py CORPUS.jsonl
-"""
+"""Words a second from raw text: ours, plain torch, the bare encoder and, if given its Python, fastcoref."""
 
 import argparse
+import json
+import subprocess
 import time
 from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from corpus import count_words, first_texts
 
 import headcoref
-from headcoref.corpora import read_documents
+from headcoref.model.analysis import Passage
 
 
-def sample(path: str, words: int) -> list[str]:
-    texts = []
-    for document in read_documents(path):
-        texts.append(document.text)
-        words -= len(document.text.split())
-        if words <= 0:
-            break
-    return texts
+def bare_encoder(coref: Any, texts: list[str]) -> Callable[[], object]:
+    """Only the int8 encoder, on windows that are already cut: the limit for everything around it."""
+    backend = coref.resolver.scorer
+    layouts = coref.resolver.lay_out([Passage(text) for text in texts])
+    windows = [w for layout in layouts for block in layout.blocks for w in backend.cutter(layout, block).windows]
+
+    def run() -> None:
+        with ThreadPoolExecutor(backend.threads) as pool:
+            list(pool.map(backend.encode, windows))
+
+    return run
+
+
+def fastcoref(python: str, texts: list[str]) -> Callable[[], object]:
+    command = [python, str(Path(__file__).with_name("fastcoref_worker.py"))]
+    worker: Any = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+    def run(texts: list[str] = texts) -> None:
+        print(json.dumps(texts), file=worker.stdin, flush=True)
+        if not worker.stdout.readline():
+            raise SystemExit("fastcoref stopped; its error is above.")
+
+    run(texts[:2])
+    return run
+
+
+def stage_shares(coref: Any, seconds: float) -> str:
+    """The back end's stages run side by side, so they share out the time that the others leave."""
+    outer, inner = coref.resolver.stopwatch.seconds, coref.resolver.scorer.stopwatch.seconds
+    left = (seconds - outer.total()) / inner.total()
+    stages = Counter({**outer, **{stage: spent * left for stage, spent in inner.items()}})
+    return ", ".join(f"{stage} {spent / seconds:.0%}" for stage, spent in stages.most_common())
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus")
-    parser.add_argument("--words", type=int, default=20_000)
+    parser.add_argument("--model", help="default: the bundled one")
+    parser.add_argument("--fastcoref", metavar="PYTHON", help="the Python of an environment that has fastcoref")
+    parser.add_argument("--words", type=int, default=10_000)
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
-    texts = sample(arguments.corpus, arguments.words)
-    words = sum(len(text.split()) for text in texts)
-    systems = {backend: headcoref.load(backend=backend, device="cpu") for backend in ("torch", "onnx")}
-    best = dict.fromkeys(systems, float("inf"))
+    texts = first_texts(arguments.corpus, arguments.words)
+    ours, plain = (headcoref.load(arguments.model, backend=backend, device="cpu") for backend in ("onnx", "torch"))
+    runs = {"ours": lambda: ours(texts), "plain torch": lambda: plain(texts), "bare encoder": bare_encoder(ours, texts)}
+    if arguments.fastcoref:
+        runs["fastcoref"] = fastcoref(arguments.fastcoref, texts)
+    for coref in (ours, plain):
+        coref(texts[:4])
+        for timed in (coref.resolver, coref.resolver.scorer):
+            timed.stopwatch.seconds.clear()  # type: ignore[attr-defined]
+
+    times: dict[str, list[float]] = {name: [] for name in runs}
     for _ in range(arguments.rounds):
-        for name, coref in systems.items():
-            coref(texts[:4])
+        for name, run in runs.items():
             started = time.perf_counter()
-            coref(texts)
-            best[name] = min(best[name], time.perf_counter() - started)
-    for name, coref in systems.items():
-        stages = Counter(coref.resolver.stopwatch.seconds) + coref.resolver.scorer.stopwatch.seconds  # type: ignore[attr-defined]
-        split = ", ".join(f"{stage} {seconds / stages.total():.0%}" for stage, seconds in stages.items())
-        print(f"{name:6}{words / best[name]:7.0f} words/s {best['torch'] / best[name]:5.2f}x  {split}")
+            run()
+            times[name].append(time.perf_counter() - started)
+    typical = {name: median(seconds) for name, seconds in times.items()}
+    print(f"{count_words(texts)} words in {len(texts)} documents, {ours.resolver.threads} cores")
+    for name, seconds in typical.items():
+        rate, ratio = count_words(texts) / seconds, seconds / typical["ours"]
+        print(f"{name:13}{rate:7.0f} words/s   ours is {ratio:.2f} times as fast")
+    print(f"Time outside the encoder: {1 - typical['bare encoder'] / typical['ours']:.0%}")
+    for name, coref in (("ours", ours), ("plain torch", plain)):
+        print(f"Stages of {name}: {stage_shares(coref, sum(times[name]))}")
+    if arguments.fastcoref:
+        print("fastcoref is its architecture (6 layers, width 768) with untrained weights and the XLM-R tokenizer.")
 
 
 if __name__ == "__main__":
