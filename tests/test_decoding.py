@@ -71,6 +71,7 @@ def test_edges_hold_no_particle_and_no_half_bracket(marked, expected):
     ("mentions", "name"),
     [
         (["그", "김 대표", "김 대표", "김민준 대표"], "김민준 대표"),
+        (["이 회사의 김민준 대표", "김 대표"], "이 회사의 김민준 대표"),
         (["서울에 사는 오바마", "오바마"], "오바마"),
         (["황진사"] + ["마님"] * 11, "마님"),
         (["그"] * 30 + ["소년"], "소년"),
@@ -79,3 +80,9 @@ def test_edges_hold_no_particle_and_no_half_bracket(marked, expected):
 def test_the_name_of_a_cluster(mentions, name):
     phrases = [layout_of(text + "에게", HeadCorefConfig()).analysis.morphemes[:-1] for text in mentions]
     assert best_name(mentions, phrases) == name
+
+
+def test_phrases_that_point_back_are_not_joined_for_their_words_alone():
+    layout = layout_of("같은 해에 갔다. 같은 해에 왔다.", HeadCorefConfig())
+    pointers = Pointers(layout.heads - 2, np.array([0.9, 0.9]), {})
+    assert texts_of(describe(layout.analysis, find_clusters(layout, pointers, 0.5, True))) == [["같은 해"], ["같은 해"]]

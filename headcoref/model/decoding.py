@@ -11,7 +11,7 @@ import numpy as np
 from .configuration_headcoref import HeadCorefConfig
 from .inputs import BlockScores
 from .layout import Layout
-from .phrases import mention_kind
+from .phrases import is_fixed_label
 
 _NEGLIGIBLE = np.log(1e-3)
 # For each cluster's first head, its heads and their scores.
@@ -86,9 +86,7 @@ def _join_namesakes(layout: Layout, clusters: list[list[Mention]]) -> list[list[
     joined: dict[str | int, list[Mention]] = {}
     for number, cluster in enumerate(clusters):
         phrases = (morphemes[first : last + 1] for first, last, _ in cluster)
-        uses = Counter(
-            text[p[0].start : p[-1].end] for p in phrases if p[-1].form != "들" and mention_kind(p) != "pronoun"
-        )
+        uses = Counter(text[p[0].start : p[-1].end] for p in phrases if is_fixed_label(p))
         joined.setdefault(max(uses, key=uses.__getitem__) if uses else number, []).extend(cluster)
     return list(joined.values())
 

@@ -11,7 +11,7 @@ from .morphemes import Morpheme
 Kind = Literal["name", "noun", "pronoun"]
 KINDS: tuple[Kind, ...] = ("name", "noun", "pronoun")
 _PRONOUN_FORMS = frozenset("그 그녀 이 저 제 내 네 나 너 자신 자기 스스로 서로 당신 그곳 이곳".split())
-_DEMONSTRATIVES = frozenset("이 그 저 해당".split())
+_DEMONSTRATIVES = frozenset("이 그 저 해당 같 동 이번 이날 그날 이듬해 그해 다음 당시".split())
 _NAME_TAGS = frozenset({"NNP", "SL", "SH"})
 _BRACKETS = ("()", "[]", "<>", "《》", "〈〉", "「」", "『』", "“”")
 # A form that is this much rarer than a cluster's usual one is more likely a stray link than its name.
@@ -25,10 +25,17 @@ def mention_kind(morphemes: Sequence[Morpheme]) -> Kind:
         return "noun"
     if core[-1].tag == "NP" or (core[-1].form in _PRONOUN_FORMS and core[-1].tag != "NNP" and len(core) <= 2):
         return "pronoun"
-    if core[0].form in _DEMONSTRATIVES and core[0].tag != "NNP":
-        return "noun"
-    after_possessor = max((at + 1 for at, morpheme in enumerate(core[:-1]) if morpheme.tag == "JKG"), default=0)
-    return "name" if any(morpheme.tag in _NAME_TAGS for morpheme in core[after_possessor:]) else "noun"
+    own = core[max((at + 1 for at, morpheme in enumerate(core[:-1]) if morpheme.tag == "JKG"), default=0) :]
+    return "name" if not _points_back(own) and any(morpheme.tag in _NAME_TAGS for morpheme in own) else "noun"
+
+
+def _points_back(morphemes: Sequence[Morpheme]) -> bool:
+    return morphemes[0].form in _DEMONSTRATIVES and morphemes[0].tag != "NNP"
+
+
+def is_fixed_label(morphemes: Sequence[Morpheme]) -> bool:
+    """Whether a phrase is likely to mean the same wherever it stands, unlike 그, 이 회사, 같은 해 or 사람들."""
+    return morphemes[-1].form != "들" and not _points_back(morphemes) and mention_kind(morphemes) != "pronoun"
 
 
 def best_name(texts: Sequence[str], phrases: Sequence[Sequence[Morpheme]]) -> str:
