@@ -9,12 +9,13 @@ import typer
 
 from .convert import convert
 from .evaluate import evaluate, score
+from .export import export
 from .resolve import resolve
 from .streams import complain
 from .train import ablate, push, train
 
 app = typer.Typer(help="Coreference resolution for Korean.", add_completion=False, pretty_exceptions_enable=False)
-for command in (resolve, convert, score, evaluate, train, ablate, push):
+for command in (resolve, convert, score, evaluate, train, ablate, push, export):
     app.command()(command)
 
 
@@ -32,9 +33,14 @@ def main(arguments: list[str] | None = None) -> None:
     except typer.TyperException as error:
         complain(error.format_message())
         code = error.exit_code
-    except (ValueError, OSError, ImportError) as error:
-        if os.environ.get("HEADCOREF_DEBUG"):
+    except Exception as error:
+        # The Hub's client lets its HTTP library's errors through.
+        from_network = type(error).__module__.startswith("httpx")
+        if os.environ.get("HEADCOREF_DEBUG") or not (
+            from_network or isinstance(error, ValueError | OSError | ImportError)
+        ):
             raise
-        complain(f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error))
+        cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
+        complain(f"cannot reach the Hub: {cause}" if from_network else cause)
         code = 1
     sys.exit(code)

@@ -73,3 +73,12 @@ for name in {NAMES}:
         from_model == from_pipeline == from_command == headcoref.load(members[0], backend="torch", device="cpu")(TEXTS)
     )
     assert len(from_trainer) == len(TEXTS)
+
+
+def test_a_hub_that_is_down_gets_one_line(members, tmp_path):
+    hub = FakeHub()
+    hub.server_close()
+    environment = {"HF_ENDPOINT": hub.url, "HF_TOKEN": "dummy", "HF_HOME": str(tmp_path), "NO_PROXY": "127.0.0.1"}
+    done = run_python("-m", "headcoref_cli", "push", members[0], "me/model", env=environment, check=False)
+    assert (done.returncode, done.stderr.count(b"\n")) == (1, 1)
+    assert b"cannot reach the Hub" in done.stderr

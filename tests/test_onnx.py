@@ -1,15 +1,18 @@
+import os
+
 import numpy as np
 import pytest
 import torch
 from helpers import SEJONG, STORIES, tiny_model
 
+import headcoref
 from headcoref import HeadCorefPipeline
 from headcoref.corpora import read_labelled
 from headcoref.model import onnx_graphs
 from headcoref.model.analysis import Passage
 from headcoref.model.onnx_backend import OnnxBackend
 from headcoref.model.onnx_cache import graphs_for, weights_of
-from headcoref.model.resolver import Resolver
+from headcoref.model.resolver import Resolver, allowed_cores
 from headcoref.model.torch_backend import TorchBackend
 from headcoref.scoring.lists import as_spans
 from headcoref.scoring.matching import count_by_word
@@ -90,3 +93,32 @@ def test_a_home_that_cannot_be_written_still_works(tokenizer, tmp_path, monkeypa
     monkeypatch.delenv("HEADCOREF_CACHE")
     monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
     assert set(graphs_for(tiny_model(tokenizer))) == {"encoder", "reader", "linker"}
+
+
+def test_an_exported_folder_starts_without_building_or_writing(cli, coref, tmp_path, monkeypatch):
+    assert cli("export", tmp_path / "ready") == (0, "", "")
+    assert "not empty" in cli("export", tmp_path / "ready")[2]
+    assert len({file.stat().st_mode for file in (tmp_path / "ready").iterdir()}) == 1
+    monkeypatch.setenv("HEADCOREF_CACHE", str(tmp_path / "cache"))
+    monkeypatch.delattr(onnx_graphs, "build_graphs")
+    assert headcoref.load(tmp_path / "ready", device="cpu")(SEJONG) == coref(SEJONG)
+    assert not (tmp_path / "cache").exists()
+
+
+@pytest.mark.parametrize(
+    ("files", "cores"),
+    [
+        ({}, 8),
+        ({"cpu.max": "max 100000"}, 8),
+        ({"cpu.max": "200000 100000"}, 2),
+        ({"cpu.max": "10000 100000"}, 1),
+        ({"cpu/cpu.cfs_quota_us": "300000", "cpu/cpu.cfs_period_us": "100000"}, 3),
+        ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 8),
+    ],
+)
+def test_a_containers_quota_limits_the_cores(tmp_path, monkeypatch, files, cores):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(8), raising=False)
+    (tmp_path / "cpu").mkdir()
+    for name, content in files.items():
+        (tmp_path / name).write_text(content + "\n")
+    assert allowed_cores(tmp_path) == cores

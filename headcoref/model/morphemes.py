@@ -53,11 +53,17 @@ def _pieces(text: str) -> Iterator[tuple[int, str]]:
         start = end
 
 
+def _tokenise(pieces: list[str], threads: int) -> Iterator[Any]:
+    # Given a list, Kiwi works on its own threads while we take in its answers. Given one text, it works on ours.
+    kiwi = load_kiwi(threads)
+    yield from kiwi.tokenize(pieces) if threads > 1 else map(kiwi.tokenize, pieces)
+
+
 def find_morphemes(texts: Sequence[str], threads: int) -> Iterator[list[Morpheme]]:
     """The morphemes of each clean text, in order."""
     pieces = [list(_pieces(text)) for text in texts]
     flat = [piece for of_text in pieces for _, piece in of_text]
-    results = iter(load_kiwi(threads).tokenize(flat) if flat else [])
+    results = _tokenise(flat, threads)
     for of_text in pieces:
         found: list[Morpheme] = []
         for (at, _), tokens in zip(of_text, islice(results, len(of_text)), strict=True):

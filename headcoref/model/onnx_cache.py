@@ -45,7 +45,7 @@ def _read(path: Path) -> dict[str, bytes] | None:
     return None
 
 
-def write_graphs(path: Path, graphs: Mapping[str, bytes]) -> None:
+def _write(path: Path, graphs: Mapping[str, bytes]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
         for name, graph in graphs.items():
@@ -57,14 +57,18 @@ def weights_of(model: Any) -> dict[str, np.ndarray]:
 
 
 def graphs_for(model: Any) -> dict[str, bytes]:
-    """The model's graphs, from the cache or newly built."""
+    """The model's graphs: exported beside its weights, cached, or newly built."""
     weights = weights_of(model)
-    path = cache_folder() / graph_file_name(weights, model.config)
-    if graphs := _read(path):
+    name = graph_file_name(weights, model.config)
+    if graphs := (model.name_or_path and _read(Path(model.name_or_path, name))) or _read(cache_folder() / name):
         return graphs
     from .onnx_graphs import build_graphs
 
     graphs = build_graphs(weights, model.config)
     with suppress(OSError):
-        write_graphs(path, graphs)
+        _write(cache_folder() / name, graphs)
     return graphs
+
+
+def export_graphs(model: Any, folder: Path) -> None:
+    _write(folder / graph_file_name(weights_of(model), model.config), graphs_for(model))

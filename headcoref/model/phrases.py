@@ -46,7 +46,8 @@ def best_name(texts: Sequence[str], phrases: Sequence[Sequence[Morpheme]]) -> st
 
     def rank(at: int) -> tuple[bool, int, bool, bool, int]:
         phrase = phrases[at]
-        vague = len(phrase[0].form) == 1 and phrase[0].tag in ("NNP", "MM", "NP") and texts[at][1:2] in ("", " ")
+        bare_surname = phrase[0].tag == "NNP" and texts[at][1:2] in ("", " ")
+        vague = bare_surname if kinds[at] == "name" else _points_back(phrase)
         wordy = any(morpheme.tag[0] in "JE" for morpheme in phrase[:-1])
         return uses[texts[at]] * _STRAY < usual, KINDS.index(kinds[at]), vague, wordy, -uses[texts[at]]
 
@@ -73,7 +74,7 @@ def tidy_edges(text: str, spans: Sequence[Span]) -> list[Span]:
     쿠팡이 is cut to 쿠팡 if the cluster has that form too, unless it takes particles itself, as 효남이 does.
     """
     forms = {text[start:end] for start, end in spans}
-    inflected = {text[start:end] for start, end in spans if text[end : end + 1].isalpha()}
+    inflected = {text[start:end] for start, end in spans if PARTICLE.match(text, end)}
     tidy = []
     for start, end in spans:
         if text[start:end] not in inflected:

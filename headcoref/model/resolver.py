@@ -12,12 +12,12 @@ from .results import Result, describe
 from .scorer import Scorer, Stopwatch
 
 
-def allowed_cores() -> int:
+def allowed_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
     """The cores that this process may use, counting its affinity and a container's CPU quota."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
         try:
-            quota, period = map(int, " ".join(Path("/sys/fs/cgroup", name).read_text() for name in files).split())
+            quota, period = map(int, " ".join((cgroup / name).read_text() for name in files).split())
         except (OSError, ValueError):
             continue
         if quota > 0:
