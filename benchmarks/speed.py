@@ -67,7 +67,7 @@ def main() -> None:
     for coref in (ours, plain):
         coref(texts[:4])
         for timed in (coref.resolver, coref.resolver.scorer):
-            timed.stopwatch.seconds.clear()  # type: ignore[attr-defined]
+            timed.stopwatch.seconds.clear()  # type: ignore[union-attr]
 
     times: dict[str, list[float]] = {name: [] for name in runs}
     for _ in range(arguments.rounds):
