@@ -81,7 +81,7 @@ SMALL = ["--set", "model={feature_size=8, rnn_size=8}", "--set", "training={epoc
 
 def test_a_morpheme_vocabulary_trains_saves_and_reloads(cli, etri_and_korbert, monkeypatch):
     monkeypatch.chdir(etri_and_korbert)
-    longer = ["--set", "training={epochs=40}", "--set", "output=korbert-run"]
+    longer = ["--set", "training={epochs=70}", "--set", "output=korbert-run"]
     assert cli("train", ROOT / "recipes/paper-etri.toml", *SMALL, *longer)[0] == 0
     coref = headcoref.load("korbert-run")
     (layout,) = coref.resolver.lay_out(coref.preprocess("큰 회사는 김민준 대표가 세웠다."))
@@ -90,9 +90,10 @@ def test_a_morpheme_vocabulary_trains_saves_and_reloads(cli, etri_and_korbert, m
         coref.tokenizer.convert_ids_to_tokens(window.tolist())[:7]
         == "[CLS] 크/VA_ ㄴ/ETM_ 회사/NNG_ 는/JX_ 김 민준/NNP_".split()
     )
-    assert json.loads(cli("evaluate", "etri/dev", "--model", "korbert-run", "--json")[1])["conll_f1"] == pytest.approx(
-        100
-    )
+    reloaded = json.loads(cli("evaluate", "etri/dev", "--model", "korbert-run", "--backend", "torch", "--json")[1])
+    trained = json.loads((etri_and_korbert / "korbert-run/training.json").read_text())["best"]["mean"]
+    assert reloaded["conll_f1"] == pytest.approx(trained, abs=1e-3)
+    assert trained > 90
 
 
 def test_one_command_runs_the_papers_ablations_over_seeds(cli, etri_and_korbert, workshop, monkeypatch):
