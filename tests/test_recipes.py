@@ -81,7 +81,8 @@ SMALL = ["--set", "model={feature_size=8, rnn_size=8}", "--set", "training={epoc
 
 def test_a_morpheme_vocabulary_trains_saves_and_reloads(cli, etri_and_korbert, monkeypatch):
     monkeypatch.chdir(etri_and_korbert)
-    longer = ["--set", "training={epochs=70}", "--set", "output=korbert-run"]
+    longer = ["--set", "training={epochs=40, batch_size=1, encoder_learning_rate=0.003}", "--set", "output=korbert-run"]
+    longer += ["--set", "model={dropout=0, rnn_size=16}", "--set", "encoder.dropout=0"]
     assert cli("train", ROOT / "recipes/paper-etri.toml", *SMALL, *longer)[0] == 0
     coref = headcoref.load("korbert-run")
     (layout,) = coref.resolver.lay_out(coref.preprocess("큰 회사는 김민준 대표가 세웠다."))
