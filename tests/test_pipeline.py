@@ -5,7 +5,7 @@ import datasets
 import numpy as np
 import pytest
 from helpers import SEJONG, STORIES, WITHOUT_PACKAGE, run_python, texts_of
-from transformers import pipeline
+from transformers import AutoModel, pipeline
 
 import headcoref
 from headcoref.model.onnx_backend import OnnxBackend
@@ -82,6 +82,14 @@ def test_a_saved_folder_holds_no_local_path_and_loads_without_the_flag_here(save
     for file in saved.glob("*config.json"):
         assert headcoref.__path__[0] not in file.read_text("utf-8")
     assert pipeline("korean-coref", model=str(saved), device="cpu")(TEXTS) == coref(TEXTS)
+
+
+def test_a_loaded_model_finds_its_tokenizer_and_a_damaged_one_is_an_error(saved, coref, tmp_path):
+    assert pipeline("korean-coref", model=AutoModel.from_pretrained(saved), device="cpu")(TEXTS) == coref(TEXTS)
+    shutil.copytree(saved, tmp_path / "damaged")
+    (tmp_path / "damaged/tokenizer.json").write_text("{")
+    with pytest.raises(ValueError, match="No readable tokenizer.*damaged"):
+        pipeline("korean-coref", model=str(tmp_path / "damaged"))
 
 
 def test_a_saved_folder_works_without_the_package(saved, torch_coref, tmp_path):

@@ -56,7 +56,8 @@ def in_batches(passages: Iterable[Passage], size: int) -> Iterator[list[Passage]
 class HeadCorefPipeline(Pipeline):
     """Finds what refers to what in Korean text. `docs/usage.md` lists the options."""
 
-    _load_tokenizer = True
+    # Optional for `pipeline`, so that a loaded model needs no tokenizer beside it. The constructor insists on one.
+    _load_tokenizer = None
     _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
 
     def __init__(
@@ -65,7 +66,7 @@ class HeadCorefPipeline(Pipeline):
         _check_count("threads", threads)
         model.tokenizer = tokenizer = tokenizer if tokenizer is not None else model.find_tokenizer()
         if tokenizer is None:
-            raise ValueError("This model was not loaded from a checkpoint with a tokenizer. Pass tokenizer=.")
+            raise ValueError(f"No readable tokenizer is stored with the model {model.name_or_path!r}. Pass tokenizer=.")
         _check_device(kwargs.get("device"))
         super().__init__(model.eval(), tokenizer, **kwargs)
         self.resolver = Resolver(choose_backend(self.model, tokenizer, backend, threads), threads)
