@@ -104,6 +104,14 @@ def test_koconovel_is_paired_by_line(tmp_path):
         list(read_documents(tmp_path))
 
 
+def test_koconovel_offsets_are_checked_against_the_mentions_text(tmp_path):
+    write_jsonl(tmp_path / "text.jsonl", [{"doc_id": "1_0", "text": " 형이 왔다. 그는 갔다."}])
+    chain = [["0", "1", "형", "A"], ["7", "8", "그", "A"], ["3", "5", "아우", "A"]]
+    write_jsonl(tmp_path / "coref.jsonl", [{"omniscent_separate": [chain]}])
+    with pytest.warns(UserWarning, match="1 not at their offsets"):
+        assert list(map(mention_texts, read_documents(tmp_path))) == [[["형", "그"]]]
+
+
 @pytest.mark.parametrize(("gap", "line_end"), [(" ", "\n"), ("\t", "\r\n"), ("   ", "\r")])
 def test_conll_2012(tmp_path, gap, line_end):
     rows = [line if line.startswith("#") else line.replace(" ", gap) for line in CONLL.split("\n")]

@@ -6,13 +6,14 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..model.analysis import Span
-from .document import Document, composed, tidy_clusters
+from .document import Document, composed, find_loosely, tidy_clusters
 from .files import read_text
 from .records import Record, json_values, whole_number
 from .skipped import Skipped
 
 TEXT_FILE, LABEL_FILE = "text.jsonl", "coref.jsonl"
 LABELS = "omniscent_separate"  # The corpus's own spelling.
+_SLACK = 3  # How far a mention may stand from its offsets, as after a stray space.
 
 
 def _records(path: Path) -> list[Record]:
@@ -28,10 +29,12 @@ def _chains(labels: Record, text: str, skipped: Skipped) -> Iterator[list[Span]]
             start, end = map(whole_number, mention[:2]) if isinstance(mention, list) and mention[1:] else (None, None)
             if start is None or end is None:
                 raise labels.error(f'"{LABELS}" must be lists of [start, end, text, character]')
-            if 0 <= start < end <= len(text):
-                spans.append((start, end))
+            form = composed(str(mention[2])) if mention[2:] else ""
+            in_place = 0 <= start < end <= len(text) and form in ("", text[start:end])
+            if span := (start, end) if in_place else find_loosely(form, text, max(start - _SLACK, 0), end + _SLACK):
+                spans.append(span)
             else:
-                skipped.add("out of range", labels.place)
+                skipped.add("not at their offsets", labels.place)
         yield spans
 
 
