@@ -15,17 +15,20 @@ FORMATS = ("jsonl", "etri", "nikl", "jsonlines", "koconovel", "conllu", "conll",
 _SAMPLE = 20_000
 _JSON_START = re.compile(r'[\s\ufeff]*(\{\s*"|\[\s*\{\s*"|\[\s*\]\s*$)')
 _CONLLU_LINE = re.compile(r"^[ \t\ufeff]*(#\s*(newdoc|sent_id|global\.Entity)\b|1(-\d+)?(\t[^\t\n]+){9}\s*$)", re.M)
-_KLUE_LINE = re.compile(r"^(## klue-|.\t[BI]-[A-Z]{2}\s*$)", re.M)
+_TABLE_LINES = {
+    "conll": re.compile(r"^[ \t\ufeff]*" + conll.BEGIN.pattern, re.M),
+    "conllu": _CONLLU_LINE,
+    "klue": re.compile(r"^(## klue-|.\t[BI]-[A-Z]{2}\s*$)", re.M),
+}
 
 
-def _table_format(text: str) -> str | None:
+def _file_kind(text: str, path: Path) -> str | None:
+    """A table format, or "JSON", whose records tell their own format. Content counts before the suffix."""
+    if _JSON_START.match(text):
+        return "JSON"
     sample = text[:_SAMPLE].replace("\r", "\n")
-    patterns = {
-        "conll": re.compile(r"^[ \t\ufeff]*" + conll.BEGIN.pattern, re.M),
-        "conllu": _CONLLU_LINE,
-        "klue": _KLUE_LINE,
-    }
-    return next((name for name, pattern in patterns.items() if pattern.search(sample)), None)
+    by_suffix = "JSON" if path.suffix.lower() in (".json", ".jsonl", ".jsonlines") else None
+    return next((name for name, line in _TABLE_LINES.items() if line.search(sample)), by_suffix)
 
 
 def _record_format(record: Record, path: Path) -> str:
@@ -70,19 +73,21 @@ def read_file(
     if format not in (None, *FORMATS):
         raise InputError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
     text, name = read_text(path), display_name(path)
-    is_json = _JSON_START.match(text) or Path(path).suffix.lower() in (".json", ".jsonl", ".jsonlines")
-    found = "JSON" if is_json and (_JSON_START.match(text) or not _table_format(text)) else _table_format(text)
-    if format == "text" or (plain_text and not format and not found):
+    found = _file_kind(text, Path(path))
+    kind = found if format is None else format if format in _TABLE_LINES else "JSON"
+    if format == "text" or (plain_text and kind is None):
         yield Document(id=str(path), text=text)
-    elif format and found and found != (format if format in ("conllu", "conll", "klue") else "JSON"):
+    elif found not in (None, kind):
         raise InputError(f"{name}: this is a {found} file, not {format}")
     elif not plain_text and not text.strip():
         raise InputError(f"{name}: the file is empty")
-    elif (format or found) == "klue":
+    elif kind == "klue":
         yield from klue.read(text, name)
-    elif (format or found) in ("conllu", "conll"):
-        yield from (conllu if (format or found) == "conllu" else conll).read(text, name, skipped)
-    elif format or found:
+    elif kind == "conllu":
+        yield from conllu.read(text, name, skipped)
+    elif kind == "conll":
+        yield from conll.read(text, name, skipped)
+    elif kind == "JSON":
         yield from _read_json(text, path, format, skipped, needs_text)
     else:
         raise InputError(

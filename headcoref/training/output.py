@@ -31,7 +31,7 @@ def is_finished(recipe: Recipe) -> bool:
     """Refuses a folder that holds someone else's weights."""
     report, folder = read_report(recipe), Path(recipe.output)
     if report.get("fingerprint") == recipe.fingerprint():
-        return report.get("finished", True)
+        return report["finished"]
     if (folder / "config.json").exists():
         raise InputError(f"{folder} already holds another checkpoint. Choose another output, or delete it.")
     if (folder / STATE_FILE).exists():
