@@ -10,8 +10,20 @@ from torch import Tensor
 from .inputs import BlockInput
 
 
+def pad_on_device(arrays: Sequence[np.ndarray], device: torch.device, fill: float) -> Tensor:
+    """Stack matrices, sending the device only their values. Writing and copying the padding would starve a GPU."""
+    shapes = np.array([array.shape for array in arrays])
+    values = torch.from_numpy(np.concatenate([array.ravel() for array in arrays])).to(device, non_blocking=True)
+    limits = torch.from_numpy(shapes).to(device, non_blocking=True)
+    rows, columns = (torch.arange(shapes[:, axis].max(), device=device) < limits[:, axis, None] for axis in (0, 1))
+    inside = rows[:, :, None] & columns[:, None]
+    return values.new_full(inside.shape, fill).masked_scatter_(inside, values)
+
+
 def pad(arrays: Sequence[np.ndarray], device: torch.device, fill: float = 0) -> Tensor:
     """Stack arrays, padding every axis at its end. Integers become int64."""
+    if device.type == "cuda" and arrays[0].ndim == 2 and arrays[0].dtype.kind != "i":
+        return pad_on_device(arrays, device, fill)
     padded = np.full((len(arrays), *np.max([array.shape for array in arrays], axis=0)), fill, arrays[0].dtype)
     for row, array in zip(padded, arrays, strict=True):
         row[tuple(map(slice, array.shape))] = array
