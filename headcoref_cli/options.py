@@ -48,6 +48,7 @@ Format = Annotated[
 ]
 Scheme = Annotated[str | None, typer.Option(help="What to link: entities (the default), characters or ecmt.")]
 Threshold = Annotated[float | None, typer.Option(min=0, max=1, help="Keep only links at least this probable.")]
+Confidence = Annotated[float | None, typer.Option(min=0, max=1, help="Rewrite only mentions with at least this score.")]
 Singletons = Annotated[bool, typer.Option("--singletons", help="Keep clusters of one mention.")]
 BackendChoice = Annotated[Backend, typer.Option(help="auto takes the fastest.")]
 Device = Annotated[str | None, typer.Option(help="cpu, cuda or cuda:N. Default: a GPU if there is one.")]

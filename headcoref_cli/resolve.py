@@ -1,60 +1,78 @@
 """`headcoref resolve`."""
 
-import sys
-from dataclasses import replace
-from enum import StrEnum
 from itertools import tee
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
 from . import options
-from .streams import Inputs, writing
-
-
-class Target(StrEnum):
-    jsonl = "jsonl"
-    conllu = "conllu"
-    conll = "conll"
+from .outputs import Target, choose_target, results_writer
+from .progress import Progress
+from .streams import Inputs
 
 
 def resolve(
     files: options.Files = None,
     output: options.Output = None,
-    to: Annotated[Target | None, typer.Option(help="Default: colours on a terminal, else jsonl.")] = None,
+    to: Annotated[
+        Target | None,
+        typer.Option(
+            help="text is the rewritten text. Default: colours on a terminal, else jsonl.", show_default=False
+        ),
+    ] = None,
     format: options.Format = None,
     models: options.Models = None,
     combine: options.Combine = options.Combination.average,
     scheme: options.Scheme = None,
     threshold: options.Threshold = None,
     singletons: options.Singletons = False,
+    names: Annotated[
+        Path | None, typer.Option(exists=True, dir_okay=False, help="A file of names to keep whole, one a line.")
+    ] = None,
+    rewrite: Annotated[bool, typer.Option("--rewrite", help="Add the rewritten text and its edits to jsonl.")] = False,
+    confidence: options.Confidence = None,
+    text_field: Annotated[str, typer.Option(help="The field or column that holds the text.")] = "text",
+    id_field: Annotated[str, typer.Option(help="The field or column that names a document.")] = "id",
+    max_characters: Annotated[
+        int | None, typer.Option(min=1, help="Refuse longer documents. Default: 5,000,000.")
+    ] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on from where the output file stops.")] = False,
+    progress: Annotated[
+        bool | None, typer.Option(help="Default: on a terminal, unless the results go there.", show_default=False)
+    ] = None,
     backend: options.BackendChoice = options.Backend.auto,
     device: options.Device = None,
     threads: options.Threads = None,
     batch_size: Annotated[int | None, typer.Option(min=1, help="Documents to work on at once.")] = None,
 ) -> None:
     """Find the coreference clusters of Korean texts."""
-    inputs = Inputs(files, output)
-    from rich.console import Console
-
+    target = choose_target(to, output, rewrite, resume)
+    inputs = Inputs(files, output, also_read=names, resuming=resume)
     import headcoref
-    from headcoref.corpora import jsonl
-    from headcoref.corpora.formats import writer_for
-    from headcoref.scoring.lists import as_spans
-    from headcoref.views import terminal
+    from headcoref.corpora.files import read_text
+    from headcoref.corpora.streaming import MAX_CHARACTERS, StreamReader
 
-    coref = headcoref.load(models, combine=combine.value, backend=backend.value, device=device, threads=threads)
-    documents, passages = tee(inputs.documents(format, plain_text=True))
-    results = coref(passages, scheme=scheme, threshold=threshold, singletons=singletons, batch_size=batch_size)
-    console = Console(soft_wrap=True) if to is None and output is None and sys.stdout.isatty() else None
-    corpus_writer = writer_for(to.value) if to in (Target.conllu, Target.conll) else None
-    with writing(output) as write:
-        for document, result in zip(documents, results, strict=True):
-            if console is not None:
-                console.print(terminal.render(str(document.id), document.text, result))
-            elif corpus_writer is not None:
-                write(corpus_writer(replace(document, clusters=as_spans(result), heads={}), inputs.skipped))
-            else:
-                write(jsonl.write_result(document, result))
+    settings: dict[str, Any] = {"scheme": scheme, "threshold": threshold, "singletons": singletons}
+    settings |= {"rewrite": rewrite or target is Target.text, "names": names and read_text(names).splitlines()}
+    settings |= {} if confidence is None else {"confidence": confidence}
+    reader = StreamReader(inputs.skipped, format, text_field, id_field, max_characters or MAX_CHARACTERS)
+    coref = headcoref.load(
+        models, combine=combine.value, backend=backend.value, device=device, threads=threads, **settings
+    )
+    with (
+        Progress(inputs.size(), progress, output) as bar,
+        results_writer(target, output, inputs, coref, settings) as writer,
+    ):
+        reader.on_read = bar.note_read
+        pending = inputs.sound(reader.read(inputs.paths))
+        if resume:
+            writer.skip_finished(pending)
+            bar.note_skipped()
+        items, to_resolve = tee(pending)
+        results = coref((item.document for item in to_resolve), batch_size=batch_size)
+        for item, result in zip(items, results, strict=True):
+            writer.write(item, result)
+            bar.note_written()
         inputs.keep_old_output_if_nothing_was_read()
     inputs.finish()

@@ -1,53 +1,91 @@
 """Where the commands read and write."""
 
+import gzip
 import os
+import stat
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import typer
+from tqdm import tqdm
 
 if TYPE_CHECKING:
     from headcoref.corpora import Document
+
+Entry = TypeVar("Entry")
 
 
 def complain(message: str) -> None:
     """One line on standard error, with nothing in it that a terminal would obey."""
     line = "".join(letter if letter.isprintable() else " " for letter in message)
-    print(f"headcoref: {line}", file=sys.stderr)
+    tqdm.write(f"headcoref: {line}", file=sys.stderr)
+
+
+def _file_status(path: str | Path | int) -> os.stat_result | None:
+    """None for all but a regular file."""
+    with suppress(OSError):
+        status = os.stat(path)
+        return status if stat.S_ISREG(status.st_mode) else None
+    return None
+
+
+def _is_same_file(path: str | Path, other: os.stat_result | None) -> bool:
+    own = _file_status(0 if path == "-" else path)
+    return own is not None and other is not None and os.path.samestat(own, other)
 
 
 class Inputs:
-    """The documents of many files. A bad file is reported, the rest go on, and `finish` sets the exit code."""
+    """The documents of many files. A bad one is reported, the rest go on, and `finish` sets the exit code."""
 
-    def __init__(self, names: list[str] | None, output: Path | None) -> None:
+    def __init__(
+        self, names: list[str] | None, output: Path | None, also_read: Path | None = None, resuming: bool = False
+    ) -> None:
         if not names and sys.stdin.isatty():
             raise typer.TyperException("give a file to read, or pipe text in")
+        if output is not None and not output.parent.is_dir():
+            raise typer.TyperException(f"{output}: the folder {output.parent} does not exist")
         from headcoref.corpora.formats import list_files
+        from headcoref.corpora.result_file import marker_of
         from headcoref.corpora.skipped import Skipped
 
         self.paths = [path for name in names or ["-"] for path in list_files(name)]
-        self.skipped = Skipped()
+        self.output, self.skipped = output, Skipped()
         self.failed = self.read_any = False
-        if output is not None and output.is_file():
-            for path in self.paths:
-                if os.path.samestat(os.fstat(0) if path == "-" else os.stat(path), output.stat()):
-                    raise typer.TyperException(f"{output}: this is also an input. Write to another file.")
+        written = _file_status(1 if output is None else output)
+        # An output that this very command made inside an input folder was no input when the run began.
+        just_made = output is None and written is not None and written.st_size == 0
+        if just_made or (resuming and output is not None and marker_of(output).exists()):
+            self.paths = [path for path in self.paths if path in (names or "-") or not _is_same_file(path, written)]
+        for path in [*self.paths, *([also_read] if also_read else [])]:
+            if _is_same_file(path, written):
+                raise typer.TyperException(f"{output or path}: this is also an input. Write to another file.")
 
-    def documents(self, format: str | None, plain_text: bool = False) -> Iterator["Document"]:
+    def size(self) -> int | None:
+        """The bytes to read, unless some come through a pipe."""
+        found = [_file_status(0 if path == "-" else path) for path in self.paths]
+        return sum(status.st_size for status in found if status) if all(found) else None
+
+    def sound(self, entries: Iterable[Entry | Exception]) -> Iterator[Entry]:
+        for entry in entries:
+            if isinstance(entry, Exception):
+                complain(str(entry))
+                self.failed = True
+            else:
+                self.read_any = True
+                yield entry
+
+    def documents(self, format: str | None) -> Iterator["Document"]:
         from headcoref.corpora.formats import read_file
         from headcoref.errors import InputError
 
         for path in self.paths:
             try:
-                for document in read_file(path, self.skipped, format, plain_text):
-                    self.read_any = True
-                    yield document
+                yield from self.sound(read_file(path, self.skipped, format))
             except InputError as error:
-                complain(str(error))
-                self.failed = True
+                yield from self.sound([error])
 
     def keep_old_output_if_nothing_was_read(self) -> None:
         if not self.read_any:
@@ -64,17 +102,19 @@ def writing(output: Path | None) -> Iterator[Callable[[str], object]]:
     """Yields a function that writes UTF-8 under any locale. A file is replaced only once all is written."""
     from headcoref.model.atomic import replacing
 
+    def writer(file: Any) -> Callable[[str], object]:
+        return lambda text: file.write(text.encode("utf-8", "replace"))
+
     if output is None:
-        yield lambda text: sys.stdout.buffer.write(text.encode("utf-8", "replace"))
+        yield writer(sys.stdout.buffer)
         sys.stdout.flush()
-    elif not output.parent.is_dir():
-        raise typer.TyperException(f"{output}: the folder {output.parent} does not exist")
     elif output.exists() and not output.is_file():
-        with output.open("w", encoding="utf-8", errors="replace", newline="") as stream:
-            yield stream.write
+        with output.open("wb") as stream:
+            yield writer(stream)
     else:
         with (
             replacing(output.resolve()) as temporary,
-            temporary.open("w", encoding="utf-8", errors="replace", newline="") as file,
+            temporary.open("wb") as file,
+            gzip.GzipFile("", "wb", fileobj=file, mtime=0) if output.suffix == ".gz" else nullcontext(file) as sink,
         ):
-            yield file.write
+            yield writer(sink)

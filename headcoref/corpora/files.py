@@ -1,13 +1,16 @@
 """Read users' files as text, in any of the encodings that Korean files come in."""
 
 import codecs
+import gzip
 import re
 import sys
+import zlib
 from pathlib import Path
 
 from ..errors import InputError
 
 STANDARD_INPUT = "-"
+GZIP_MARK = b"\x1f\x8b"
 _MARKED = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -61,6 +64,9 @@ def decode(data: bytes, name: str) -> str:
 def read_text(path: str | Path) -> str:
     try:
         data = sys.stdin.buffer.read() if path == STANDARD_INPUT else Path(path).read_bytes()
+        data = gzip.decompress(data) if data.startswith(GZIP_MARK) else data
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise InputError(f"{display_name(path)}: damaged gzip data ({error})") from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     return decode(data, display_name(path))

@@ -11,7 +11,8 @@ from .files import display_name, read_text
 from .records import Record, json_values
 from .skipped import Skipped
 
-FORMATS = ("jsonl", "etri", "nikl", "jsonlines", "koconovel", "conllu", "conll", "klue", "text")
+JSON_FORMATS = ("jsonl", "etri", "nikl", "jsonlines", "koconovel")
+FORMATS = (*JSON_FORMATS, "conllu", "conll", "klue", "text")
 _SAMPLE = 20_000
 _JSON_START = re.compile(r'[\s\ufeff]*(\{\s*"|\[\s*\{\s*"|\[\s*\]\s*$)')
 _CONLLU_LINE = re.compile(r"^[ \t\ufeff]*(#\s*(newdoc|sent_id|global\.Entity)\b|1(-\d+)?(\t[^\t\n]+){9}\s*$)", re.M)
@@ -22,7 +23,7 @@ _TABLE_LINES = {
 }
 
 
-def _file_kind(text: str, path: Path) -> str | None:
+def file_kind(text: str, path: Path) -> str | None:
     """A table format, or "JSON", whose records tell their own format. Content counts before the suffix."""
     if _JSON_START.match(text):
         return "JSON"
@@ -31,7 +32,7 @@ def _file_kind(text: str, path: Path) -> str | None:
     return next((name for name, line in _TABLE_LINES.items() if line.search(sample)), by_suffix)
 
 
-def _record_format(record: Record, path: Path) -> str:
+def record_format(record: Record, path: Path) -> str:
     fields = record.fields
     if koconovel.LABELS in fields or (
         path.name == koconovel.TEXT_FILE and path.with_name(koconovel.LABEL_FILE).exists()
@@ -47,23 +48,29 @@ def _record_format(record: Record, path: Path) -> str:
     return "jsonlines" if "sentences" in fields else "jsonl"
 
 
+def parse_record(
+    record: Record, format: str, default_id: str, skipped: Skipped, needs_text: bool = True
+) -> Iterator[Document]:
+    match format:
+        case "etri":
+            yield etri.parse(record, default_id, skipped)
+        case "nikl":
+            yield from nikl.parse(record, default_id, skipped)
+        case "jsonlines":
+            yield jsonlines.parse(record, default_id, skipped)
+        case _:
+            yield jsonl.parse(record, default_id, needs_text)
+
+
 def _read_json(
     text: str, path: str | Path, chosen: str | None, skipped: Skipped, needs_text: bool
 ) -> Iterator[Document]:
     for number, (value, place) in enumerate(json_values(text, display_name(path)), 1):
-        record, default_id = Record(value, place), f"{Path(path).name}:{number}"
-        match chosen or _record_format(record, Path(path)):
-            case "koconovel":
-                yield from koconovel.read(Path(path), skipped)
-                return
-            case "etri":
-                yield etri.parse(record, default_id, skipped)
-            case "nikl":
-                yield from nikl.parse(record, default_id, skipped)
-            case "jsonlines":
-                yield jsonlines.parse(record, default_id, skipped)
-            case _:
-                yield jsonl.parse(record, default_id, needs_text)
+        record = Record(value, place)
+        if (format := chosen or record_format(record, Path(path))) == "koconovel":
+            yield from koconovel.read(Path(path), skipped)
+            return
+        yield from parse_record(record, format, f"{Path(path).name}:{number}", skipped, needs_text)
 
 
 def read_file(
@@ -72,8 +79,14 @@ def read_file(
     """With `plain_text`, a file in no corpus format is one document."""
     if format not in (None, *FORMATS):
         raise InputError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
-    text, name = read_text(path), display_name(path)
-    found = _file_kind(text, Path(path))
+    yield from parse_text(read_text(path), path, skipped, format, plain_text, needs_text)
+
+
+def parse_text(
+    text: str, path: str | Path, skipped: Skipped, format: str | None, plain_text: bool = False, needs_text: bool = True
+) -> Iterator[Document]:
+    name = display_name(path)
+    found = file_kind(text, Path(path))
     kind = found if format is None else format if format in _TABLE_LINES else "JSON"
     if format == "text" or (plain_text and kind is None):
         yield Document(id=str(path), text=text)
@@ -111,7 +124,7 @@ def list_files(path: str | Path) -> list[str]:
         for file in sorted(Path(path).rglob("*"))
         if file.is_file()
         and not any(part.startswith(".") for part in file.relative_to(path).parts)
-        and file.stem.upper() not in ("LICENSE", "README")
+        and file.stem.upper() not in ("LICENSE", "README", "_SUCCESS")
     ]
     # A KoCoNovel folder holds the same passages three times over.
     novels = {

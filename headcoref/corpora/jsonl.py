@@ -106,5 +106,12 @@ def write(document: Document) -> str:
     return json_line({key: value for key, value in fields.items() if value is not None})
 
 
-def write_result(document: Document, result: Result) -> str:
-    return json_line({"id": document.id, **result, "text": document.text, "format_version": JSONL_FORMAT})
+def write_result(document: Document, result: Result, fields: dict[str, Any]) -> str:
+    """A result with the other fields of its record. One that has the name of one of ours is kept as `input_NAME`."""
+    line = {"id": document.id, **result, **({} if fields else {"text": document.text}), "format_version": JSONL_FORMAT}
+    for name, value in fields.items():
+        kept_as = name
+        while line.get(kept_as, value) != value or (kept_as != name and kept_as in fields):
+            kept_as = f"input_{kept_as}"
+        line.setdefault(kept_as, value)
+    return json_line(line)

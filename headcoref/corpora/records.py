@@ -4,28 +4,52 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from ..errors import InputError
 
+MAX_DEPTH = 100
 _BETWEEN_VALUES = re.compile(r"[\s\ufeff\x1a]*")
 _TYPE_NAMES = {str: "a string", int: "a whole number", list: "a list", dict: "an object"}
 
 
-def json_values(text: str, name: str) -> Iterator[tuple[Any, str]]:
-    """Each value with its place, from a file that holds one value, a list of them, or one a line."""
-    decoder = json.JSONDecoder(object_pairs_hook=lambda pairs: {key.strip(): value for key, value in pairs})
-    position, counted, line = 0, 0, 1
+def _tidy_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {key.strip(): value for key, value in pairs}
+
+
+def with_tidy_keys(text: str) -> Any:
+    return json.loads(text, object_pairs_hook=_tidy_object)
+
+
+def _is_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        inner = (item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list))
+        if not (level := list(chain.from_iterable(inner))):
+            return False
+    return True
+
+
+def json_values(text: str, name: str, line: int = 1, tidy_keys: bool = True) -> Iterator[tuple[Any, str]]:
+    """Each value with its place, from a text that holds one value, a list of them, or one a line."""
+    decoder = json.JSONDecoder(object_pairs_hook=_tidy_object if tidy_keys else None)
+    position, counted, first_line = 0, 0, line
     while (position := _BETWEEN_VALUES.match(text, position).end()) < len(text):  # type: ignore[union-attr]
         line, counted = line + text.count("\n", counted, position), position
         try:
             value, position = decoder.raw_decode(text, position)
+            if _is_too_deep(value):
+                raise RecursionError
         except json.JSONDecodeError as error:
-            raise InputError(f"{name}, line {line}: not valid JSON: {error}") from None
-        except (RecursionError, ValueError):
-            raise InputError(f"{name}, line {line}: JSON nested too deep, or with too long a number") from None
+            where = f"line {first_line + error.lineno - 1}, column {error.colno}"
+            raise InputError(f"{name}, line {line}: not valid JSON: {error.msg} ({where})") from None
+        except RecursionError:
+            raise InputError(f"{name}, line {line}: JSON nested too deep, past {MAX_DEPTH} levels") from None
+        except ValueError:
+            raise InputError(f"{name}, line {line}: JSON with too long a number") from None
         if isinstance(value, list):
-            yield from ((item, f"{name}, item {number}") for number, item in enumerate(value, 1))
+            yield from ((item, f"{name}, line {line}, item {number}") for number, item in enumerate(value, 1))
         else:
             yield value, f"{name}, line {line}"
 

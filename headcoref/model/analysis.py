@@ -9,6 +9,7 @@ from .candidates import Head, find_heads
 from .cleaning import CleanText, clean, clean_in_place
 from .labels import ENTITIES, OUTSIDE, common_tag, dependency_index, entity_index
 from .morphemes import Morpheme, find_morphemes
+from .names import NO_NAMES, Names
 
 Span = tuple[int, int]
 LabelledSpan = tuple[int, int, str]
@@ -33,6 +34,7 @@ class Analysis:
     heads: list[Head]
     dependencies: np.ndarray
     entities: np.ndarray
+    names: Names = NO_NAMES
 
 
 def _spread(
@@ -50,13 +52,14 @@ def _spread(
     return by_character[starts]
 
 
-def analyse(passages: Sequence[Passage], threads: int = 1) -> Iterator[Analysis]:
+def analyse(passages: Sequence[Passage], threads: int = 1, names: Names = NO_NAMES) -> Iterator[Analysis]:
     """Analyse each passage with Kiwi, unless it brings its own morphemes."""
     texts = [clean(p.text) if p.morphemes is None else clean_in_place(p.text) for p in passages]
-    found = find_morphemes([t.text for t, p in zip(texts, passages, strict=True) if p.morphemes is None], threads)
+    raw = [text.text for text, passage in zip(texts, passages, strict=True) if passage.morphemes is None]
+    found = find_morphemes(raw, threads, names)
     for text, passage in zip(texts, passages, strict=True):
         if passage.morphemes is None:
-            morphemes, heads = find_heads(text.text, next(found))
+            morphemes, heads = find_heads(text.text, next(found), kept_whole=names)
         else:
             given = [morpheme._replace(tag=common_tag(morpheme.tag)) for morpheme in passage.morphemes]
             morphemes, heads = find_heads(text.text, given, mend=False)
@@ -67,4 +70,5 @@ def analyse(passages: Sequence[Passage], threads: int = 1) -> Iterator[Analysis]
             heads,
             _spread(passage.dependencies, dependency_index, 0, text, starts),
             _spread(passage.entities, entity_index, ENTITIES.index(OUTSIDE), text, starts),
+            names,
         )

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from .labels import NOMINAL_TAGS
 from .morphemes import Morpheme
+from .names import NO_NAMES, Names
 
 # Determiners, adverbs and calls that also stand for someone or something.
 _NOUN_LIKE = frozenset("그 이 저 제 내 네 나 너 얘 여보 오늘 어제 내일 스스로 서로 모두".split())
@@ -96,9 +97,14 @@ def _cut_at(text: str, morphemes: list[Morpheme], cuts: set[int]) -> list[Morphe
     return result
 
 
-def find_heads(text: str, morphemes: list[Morpheme], mend: bool = True) -> tuple[list[Morpheme], list[Head]]:
+def find_heads(
+    text: str, morphemes: list[Morpheme], mend: bool = True, kept_whole: Names = NO_NAMES
+) -> tuple[list[Morpheme], list[Head]]:
     """The candidates, and the morphemes that they index. `mend` may cut a particle off a morpheme."""
     names = {end: start for start, end in _miscut_names(text, morphemes)} if mend else {}
+    if kept_whole:
+        inside = {at for m in morphemes if m.form in kept_whole for at in range(m.start + 1, m.end)}
+        names = {end: start for end, start in names.items() if end not in inside}
     morphemes = _cut_at(text, morphemes, set(names))
     heads: list[Head] = []
     string_start = run_end = last_end = -1

@@ -5,6 +5,8 @@ from typing import Any, Literal
 
 from transformers import AutoConfig, PreTrainedConfig
 
+from .calibration import Calibration
+
 TASK = "korean-coref"
 CHECKPOINT_FORMAT = 1
 DEFAULT_THRESHOLD = 0.5
@@ -22,7 +24,9 @@ class HeadCorefConfig(PreTrainedConfig):
     window_length: int = 512
 
     schemes: list[str] = field(default_factory=lambda: ["entities"])
+    # For each scheme: the lowest probability of a link, before calibration, and the fields of a `Calibration`.
     thresholds: dict[str, float] = field(default_factory=dict)
+    calibrations: dict[str, dict[str, float]] = field(default_factory=dict)
     # The licence, credit, data and dev scores that the model card shows.
     provenance: dict[str, Any] = field(default_factory=dict)
 
@@ -94,6 +98,10 @@ class HeadCorefConfig(PreTrainedConfig):
 
     def default_threshold(self, scheme: str | None) -> float:
         return self.thresholds.get(self.schemes[self.scheme_index(scheme)], DEFAULT_THRESHOLD)
+
+    def calibration(self, scheme: str | None) -> Calibration | None:
+        stored = self.calibrations.get(self.schemes[self.scheme_index(scheme)])
+        return Calibration(**stored) if stored else None
 
 
 HeadCorefConfig.register_for_auto_class()

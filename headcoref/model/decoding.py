@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .calibration import Calibration
 from .configuration_headcoref import HeadCorefConfig
 from .inputs import BlockScores
 from .layout import Layout
@@ -24,6 +25,8 @@ class Mention(NamedTuple):
     first: int
     last: int
     score: float
+    # Whether it is tied to the earlier mentions only by its cluster's words.
+    joined: bool = False
 
 
 @dataclass(frozen=True)
@@ -85,9 +88,10 @@ def _join_namesakes(layout: Layout, clusters: list[list[Mention]]) -> list[list[
     text, morphemes = layout.analysis.clean.text, layout.analysis.morphemes
     joined: dict[str | int, list[Mention]] = {}
     for number, cluster in enumerate(clusters):
-        phrases = (morphemes[first : last + 1] for first, last, _ in cluster)
+        phrases = (morphemes[mention.first : mention.last + 1] for mention in cluster)
         uses = Counter(text[p[0].start : p[-1].end] for p in phrases if is_fixed_label(p))
-        joined.setdefault(max(uses, key=uses.__getitem__) if uses else number, []).extend(cluster)
+        earlier = joined.setdefault(max(uses, key=uses.__getitem__) if uses else number, [])
+        earlier += [cluster[0]._replace(joined=bool(earlier)), *cluster[1:]]
     return list(joined.values())
 
 
@@ -100,12 +104,43 @@ def _without_repeats(cluster: list[Mention]) -> list[Mention]:
     return kept
 
 
-def find_clusters(layout: Layout, pointers: Pointers, threshold: float, singletons: bool) -> list[list[Mention]]:
+def source_spans(layout: Layout, clusters: list[list[Mention]]) -> list[list[tuple[int, int]]]:
+    text, places = layout.analysis.clean, layout.spans.tolist()
+    return [[text.source_span(places[m.first][0], places[m.last][1]) for m in cluster] for cluster in clusters]
+
+
+def _calibrated(cluster: list[Mention], calibration: Calibration) -> list[Mention]:
+    scores = calibration.scores(np.array([mention.score for mention in cluster])).tolist()
+    return [m._replace(score=calibration.joined if m.joined else s) for m, s in zip(cluster, scores, strict=True)]
+
+
+def find_clusters(
+    layout: Layout, pointers: Pointers, threshold: float, singletons: bool, join: bool = True
+) -> list[list[Mention]]:
+    """The threshold and the scores are the network's own probabilities."""
     starts, heads = pointers.starts.tolist(), layout.heads.tolist()
-    linked = [
+    clusters = [
         _without_repeats([Mention(starts[head], heads[head], min(score, 1.0)) for head, score in scores.items()])
         for _, scores in sorted(_link(pointers, threshold).items())
     ]
-    return [
-        cluster for cluster in map(_without_repeats, _join_namesakes(layout, linked)) if singletons or len(cluster) > 1
-    ]
+    if join:
+        clusters = list(map(_without_repeats, _join_namesakes(layout, clusters)))
+    return [cluster for cluster in clusters if singletons or len(cluster) > 1]
+
+
+def find_scored_clusters(
+    layout: Layout,
+    pointers: Pointers,
+    config: HeadCorefConfig,
+    scheme: str | None,
+    threshold: float | None,
+    singletons: bool,
+) -> list[list[Mention]]:
+    """The threshold and the scores are calibrated, if the model is."""
+    calibration, lowest = config.calibration(scheme), config.default_threshold(scheme)
+    if calibration is None:
+        return find_clusters(layout, pointers, lowest if threshold is None else threshold, singletons)
+    if threshold is not None:
+        lowest = calibration.probability(threshold)
+    clusters = find_clusters(layout, pointers, lowest, singletons, join=(threshold or 0) <= calibration.joined)
+    return [_calibrated(cluster, calibration) for cluster in clusters]

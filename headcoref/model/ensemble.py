@@ -46,6 +46,14 @@ class Ensemble(Scorer):
         self.config.thresholds = {
             name: fmean(c.default_threshold(name) for c in configs) for name in self.config.schemes
         }
+        self.config.calibrations = {
+            name: {key: fmean(c.calibrations[name][key] for c in configs) for key in own}
+            for name, own in self.config.calibrations.items()
+            if all(name in c.calibrations for c in configs)
+        }
+
+    def fingerprint(self) -> str:
+        return " ".join([self.how, *(member.fingerprint() for member in self.members)])
 
     def score(self, layouts: Sequence[Layout], scheme: str | None) -> Iterator[BlockScores]:
         scheme = self.config.schemes[self.config.scheme_index(scheme)]

@@ -9,12 +9,18 @@ from typing import Any, NamedTuple
 
 from .cleaning import SENTENCE_FINAL
 from .labels import common_tag
+from .names import NO_NAMES, Names
 
 # Kiwi's time grows faster than its input, and pieces let its threads share one long text.
 PIECE_LENGTH = 3000
 _CUTS = (re.compile(rf"(?s).*다[{SENTENCE_FINAL}]+\s"), re.compile(r"(?s).*[.!?\n]\s"), re.compile(r"(?s).*\s"))
 
-_loaded: dict[tuple[int, int], Any] = {}
+# Enough to beat any other reading of a name, and too little to find 봄 in 돌봄.
+_NAME_SCORE = 4.0
+# Each analyser holds hundreds of megabytes.
+_MOST_LOADED = 3
+
+_loaded: dict[tuple[int, int, Names], Any] = {}
 _loading = threading.Lock()
 
 
@@ -28,18 +34,26 @@ class Morpheme(NamedTuple):
     sentence: int
 
 
-def load_kiwi(threads: int) -> Any:
-    """One analyser for each process, since its threads do not survive a fork."""
+def load_kiwi(threads: int, names: Names = NO_NAMES) -> Any:
+    """One analyser for each process, since its threads do not survive a fork, and for each set of names."""
     try:
         from kiwipiepy import Kiwi
     except ImportError as error:
         raise ImportError("This model analyses Korean with kiwipiepy. Run: pip install kiwipiepy") from error
-    key = (os.getpid(), threads)
+    key = (os.getpid(), threads, names)
     with _loading:
-        if key not in _loaded:
+        kiwi = _loaded.pop(key, None)
+        if kiwi is None:
             # Multi-word entries would hide the nouns inside them, and double the time to load.
-            _loaded[key] = Kiwi(num_workers=threads, load_multi_dict=False, load_typo_dict=False)
-        return _loaded[key]
+            kiwi = Kiwi(num_workers=threads, load_multi_dict=False, load_typo_dict=False)
+            for name in sorted(names):
+                kiwi.add_user_word(name, "NNP", _NAME_SCORE)
+            kiwi.tokenize("")  # The first call builds the dictionary, which two threads must not do at once.
+        _loaded[key] = kiwi
+        # An analyser inherited through a fork stays, since dropping it would wait for threads that are gone.
+        for stale in [own for own in _loaded if own[0] == key[0]][:-_MOST_LOADED]:
+            del _loaded[stale]
+        return kiwi
 
 
 def _pieces(text: str) -> Iterator[tuple[int, str]]:
@@ -53,17 +67,17 @@ def _pieces(text: str) -> Iterator[tuple[int, str]]:
         start = end
 
 
-def _tokenise(pieces: list[str], threads: int) -> Iterator[Any]:
+def _tokenise(pieces: list[str], threads: int, names: Names) -> Iterator[Any]:
     # Given a list, Kiwi works on its own threads while we take in its answers. Given one text, it works on ours.
-    kiwi = load_kiwi(threads)
+    kiwi = load_kiwi(threads, names)
     yield from kiwi.tokenize(pieces) if threads > 1 else map(kiwi.tokenize, pieces)
 
 
-def find_morphemes(texts: Sequence[str], threads: int) -> Iterator[list[Morpheme]]:
+def find_morphemes(texts: Sequence[str], threads: int, names: Names = NO_NAMES) -> Iterator[list[Morpheme]]:
     """The morphemes of each clean text, in order."""
     pieces = [list(_pieces(text)) for text in texts]
     flat = [piece for of_text in pieces for _, piece in of_text]
-    results = _tokenise(flat, threads)
+    results = _tokenise(flat, threads, names)
     for of_text in pieces:
         found: list[Morpheme] = []
         for (at, _), tokens in zip(of_text, islice(results, len(of_text)), strict=True):

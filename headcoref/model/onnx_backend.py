@@ -16,7 +16,7 @@ from .inputs import BlockInput, Reading
 from .layout import Block, Layout
 from .onnx_cache import graphs_for
 from .resolver import allowed_cores
-from .scorer import Backend
+from .scorer import Backend, checksum
 
 try:
     import onnxruntime
@@ -43,9 +43,15 @@ class OnnxBackend(Backend):
         self.graphs, self.threads = graphs, threads or allowed_cores()
         self._sessions: dict[tuple[str, int, int], Any] = {}
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_sessions": {}}
+
     @classmethod
     def from_model(cls, model: Any, tokenizer: Any, threads: int | None) -> "OnnxBackend":
         return cls(model.config, tokenizer, graphs_for(model), threads)
+
+    def fingerprint(self) -> str:
+        return "onnx-" + checksum(self.graphs[name] for name in sorted(self.graphs))
 
     def _run(self, graph: str, threads: int = 1, **inputs: np.ndarray) -> list[np.ndarray]:
         key = (graph, threads, os.getpid())  # A session's threads do not survive a fork.

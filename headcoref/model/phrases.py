@@ -7,13 +7,14 @@ from typing import Literal
 from .analysis import Span
 from .candidates import PARTICLE
 from .morphemes import Morpheme
+from .names import NO_NAMES, Names
 
 Kind = Literal["name", "noun", "pronoun"]
 KINDS: tuple[Kind, ...] = ("name", "noun", "pronoun")
 _PRONOUN_FORMS = frozenset("그 그녀 이 저 제 내 네 나 너 자신 자기 스스로 서로 당신 그곳 이곳".split())
 _DEMONSTRATIVES = frozenset("이 그 저 해당 같 동 이번 이날 그날 이듬해 그해 다음 당시".split())
 _NAME_TAGS = frozenset({"NNP", "SL", "SH"})
-_BRACKETS = dict(zip("([<《〈「『“", ")]>》〉」』”", strict=True))
+BRACKETS = dict(zip("([<《〈「『“", ")]>》〉」』”", strict=True))
 # A form that is this much rarer than a cluster's usual one is more likely a stray link than its name.
 _STRAY = 10
 
@@ -56,7 +57,7 @@ def best_name(texts: Sequence[str], phrases: Sequence[Sequence[Morpheme]]) -> st
 
 def _with_whole_brackets(text: str, start: int, end: int) -> Span:
     """Take in a bracket's other half where it stands next to the span; otherwise start after the lone one."""
-    for opening, closing in _BRACKETS.items():
+    for opening, closing in BRACKETS.items():
         surplus = text.count(opening, start, end) - text.count(closing, start, end)
         if surplus > 0 and text[end : end + 1] == closing:
             end += 1
@@ -68,13 +69,13 @@ def _with_whole_brackets(text: str, start: int, end: int) -> Span:
     return start, end
 
 
-def tidy_edges(text: str, spans: Sequence[Span]) -> list[Span]:
+def tidy_edges(text: str, spans: Sequence[Span], kept_whole: Names = NO_NAMES) -> list[Span]:
     """One cluster's spans, without half brackets, and without a particle that the analyser took for part of a name.
 
     쿠팡이 is cut to 쿠팡 if the cluster has that form too, unless it takes particles itself, as 효남이 does.
     """
     forms = {text[start:end] for start, end in spans}
-    inflected = {text[start:end] for start, end in spans if PARTICLE.match(text, end)}
+    inflected = {text[start:end] for start, end in spans if PARTICLE.match(text, end)} | (forms & kept_whole)
     tidy = []
     for start, end in spans:
         if text[start:end] not in inflected:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import fields
 from numbers import Integral, Real
 from typing import Any
 
@@ -10,8 +11,11 @@ from transformers import Pipeline
 
 from .analysis import Passage
 from .backends import choose_backend
+from .chunks import Chunk
+from .edits import checked_span
 from .ensemble import Ensemble
-from .resolver import Resolver
+from .names import checked_names
+from .resolver import Options, Resolver
 from .results import Result
 
 DEFAULT_BATCH_SIZE = 32
@@ -22,6 +26,11 @@ BATCH_CHARACTERS = 300_000
 def _check_count(name: str, value: Any) -> None:
     if value is not None and (isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1):
         raise ValueError(f"{name} must be a whole number of at least 1, not {value!r}.")
+
+
+def check_fraction(name: str, value: Any) -> None:
+    if not (isinstance(value, Real) and 0 <= float(value) <= 1):
+        raise ValueError(f"{name} must be a number from 0 to 1, not {value!r}.")
 
 
 def _check_device(device: Any) -> None:
@@ -73,20 +82,26 @@ class HeadCorefPipeline(Pipeline):
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
         options.pop("local_files_only", None)  # `pipeline` uses it for loading, then passes it on.
-        known = ("scheme", "threshold", "singletons")
+        known = [field.name for field in fields(Options)]
         for name in options.keys() - known:
             raise TypeError(f"Unknown option {name!r}. The options are: {', '.join(known)}, batch_size.")
         self.model.config.scheme_index(options.get("scheme"))
-        threshold = options.get("threshold")
-        if threshold is not None and not (isinstance(threshold, Real) and 0 <= float(threshold) <= 1):
-            raise ValueError(f"threshold must be a number from 0 to 1, not {threshold!r}.")
+        if options.get("threshold") is not None:
+            check_fraction("threshold", options["threshold"])
+        if "confidence" in options:
+            check_fraction("confidence", options["confidence"])
+        if "names" in options:
+            options["names"] = checked_names(options["names"])
         return {}, options, {}
+
+    def _with_defaults(self, options: dict[str, Any]) -> dict[str, Any]:
+        return {**self._forward_params, **self._sanitize_parameters(**options)[1]}
 
     def preprocess(self, input_: Any, **_: Any) -> Any:
         return [_passage(input_, 0)]
 
     def _forward(self, input_tensors: Any, **options: Any) -> Any:
-        return self.resolver(input_tensors, **options)
+        return self.resolver(input_tensors, Options(**options))
 
     def postprocess(self, model_outputs: Any, **_: Any) -> Any:
         return model_outputs[0]
@@ -95,7 +110,7 @@ class HeadCorefPipeline(Pipeline):
         """A string gives one result, a collection a list, and an iterator a generator."""
         batch_size = next((size for size in (batch_size, self._batch_size) if size is not None), DEFAULT_BATCH_SIZE)
         _check_count("batch_size", batch_size)
-        options = {**self._forward_params, **self._sanitize_parameters(**options)[1]}
+        options = self._with_defaults(options)
         is_collection = isinstance(inputs, Iterable) or (hasattr(inputs, "__len__") and hasattr(inputs, "__getitem__"))
         if isinstance(inputs, str | bytes | bytearray | Mapping) or not is_collection:
             return self.postprocess(self._forward(self.preprocess(inputs), **options))
@@ -106,6 +121,12 @@ class HeadCorefPipeline(Pipeline):
             result for batch in in_batches(passages, batch_size) for result in self._forward(batch, **options)
         )
         return list(results) if hasattr(inputs, "__len__") else results
+
+    def chunks(self, text: str, offsets: Iterable[tuple[int, int]], **options: Any) -> list[Chunk]:
+        """Resolve the whole text, then give each (start, end) part rewritten, with the entities that it mentions."""
+        passage = _passage(text, 0)
+        spans = [checked_span(span, len(passage.text), f"Chunk {number}") for number, span in enumerate(offsets)]
+        return self.resolver.chunks(passage, spans, Options(**self._with_defaults(options)))
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
         """Write the weights, the tokenizer and the code. The stock method would also store this machine's paths."""

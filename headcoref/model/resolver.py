@@ -2,13 +2,18 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from .analysis import Passage, analyse
-from .decoding import Pointers, find_clusters, gather_pointers
+from .analysis import Passage, Span, analyse
+from .chunks import Chunk, cut_chunks
+from .decoding import Pointers, find_scored_clusters, gather_pointers
+from .edits import apply_edits
 from .layout import Layout, lay_out
+from .names import NO_NAMES, Names
 from .results import Result, describe
+from .rewriting import DEFAULT_CONFIDENCE, Rewriter
 from .scorer import Scorer, Stopwatch
 
 
@@ -25,33 +30,49 @@ def allowed_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
     return cores
 
 
+@dataclass(frozen=True)
+class Options:
+    """What a call may choose; `docs/usage.md` explains each."""
+
+    scheme: str | None = None
+    threshold: float | None = None
+    singletons: bool = False
+    names: Names = NO_NAMES
+    rewrite: bool = False
+    confidence: float = DEFAULT_CONFIDENCE
+
+
 class Resolver:
     def __init__(self, scorer: Scorer, threads: int | None = None) -> None:
         self.scorer, self.config = scorer, scorer.config
         self.threads = threads or allowed_cores()
         self.stopwatch = Stopwatch()
 
-    def lay_out(self, passages: Sequence[Passage]) -> list[Layout]:
+    def lay_out(self, passages: Sequence[Passage], names: Names = NO_NAMES) -> list[Layout]:
         with self.stopwatch("analysis"):
-            return [lay_out(analysis, self.config) for analysis in analyse(passages, self.threads)]
+            return [lay_out(analysis, self.config) for analysis in analyse(passages, self.threads, names)]
 
     def point(self, layouts: Sequence[Layout], scheme: str | None) -> Iterator[Pointers]:
         scores = self.scorer.score(layouts, scheme)
         return (gather_pointers(layout, islice(scores, len(layout.blocks)), self.config) for layout in layouts)
 
-    def decode(self, layout: Layout, pointers: Pointers, threshold: float, singletons: bool = False) -> Result:
+    def decode(self, layout: Layout, pointers: Pointers, options: Options) -> Result:
         with self.stopwatch("decoding"):
-            return describe(layout.analysis, find_clusters(layout, pointers, threshold, singletons))
+            clusters = find_scored_clusters(
+                layout, pointers, self.config, options.scheme, options.threshold, options.singletons
+            )
+            result = describe(layout.analysis, clusters)
+        if options.rewrite:
+            edits = Rewriter.of_result(layout.analysis, result, options.confidence).edits()
+            result["rewritten"], result["edits"] = apply_edits(layout.analysis.clean.source, edits), edits
+        return result
 
-    def __call__(
-        self,
-        passages: Sequence[Passage],
-        scheme: str | None = None,
-        threshold: float | None = None,
-        singletons: bool = False,
-    ) -> list[Result]:
-        if threshold is None:
-            threshold = self.config.default_threshold(scheme)
-        layouts = self.lay_out(passages)
-        pointers = self.point(layouts, scheme)
-        return [self.decode(*document, threshold, singletons) for document in zip(layouts, pointers, strict=True)]
+    def __call__(self, passages: Sequence[Passage], options: Options) -> list[Result]:
+        layouts = self.lay_out(passages, options.names)
+        pointers = self.point(layouts, options.scheme)
+        return [self.decode(*document, options) for document in zip(layouts, pointers, strict=True)]
+
+    def chunks(self, passage: Passage, spans: Sequence[Span], options: Options) -> list[Chunk]:
+        [layout] = self.lay_out([passage], options.names)
+        result = self.decode(layout, next(self.point([layout], options.scheme)), options)
+        return cut_chunks(Rewriter.of_result(layout.analysis, result, options.confidence), spans)

@@ -1,9 +1,10 @@
 """Clusters as the caller sees them: named, and in the offsets of the caller's own string."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from .analysis import Analysis
 from .decoding import Mention
+from .edits import Edit
 from .phrases import best_name, tidy_edges
 
 
@@ -21,13 +22,15 @@ class ClusterResult(TypedDict):
 
 class Result(TypedDict):
     clusters: list[ClusterResult]
+    rewritten: NotRequired[str]
+    edits: NotRequired[list[Edit]]
 
 
 def describe(analysis: Analysis, clusters: list[list[Mention]]) -> Result:
     text, described, taken = analysis.clean, [], set()
     for cluster in map(sorted, clusters):
-        phrases = [analysis.morphemes[first : last + 1] for first, last, _ in cluster]
-        spans = tidy_edges(text.text, [(phrase[0].start, phrase[-1].end) for phrase in phrases])
+        phrases = [analysis.morphemes[mention.first : mention.last + 1] for mention in cluster]
+        spans = tidy_edges(text.text, [(phrase[0].start, phrase[-1].end) for phrase in phrases], analysis.names)
         mentions: list[MentionResult] = []
         kept = []
         for mention, phrase, span in zip(cluster, phrases, spans, strict=True):

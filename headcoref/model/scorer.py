@@ -1,10 +1,12 @@
 """Run a back end over documents, a bounded number of blocks at a time."""
 
 import time
+import zlib
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import reduce
 from itertools import islice
 from threading import Lock
 from typing import Any
@@ -19,12 +21,20 @@ from .subwords import SubwordCutter
 BLOCKS_AT_ONCE = 32
 
 
+def checksum(parts: Iterable[bytes]) -> str:
+    return f"{reduce(lambda so_far, part: zlib.crc32(part, so_far), parts, 0):08x}"
+
+
 class Stopwatch:
     """Seconds spent in each stage, summed over threads. The benchmarks read it."""
 
     def __init__(self) -> None:
         self.seconds: Counter[str] = Counter()
         self._lock = Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy starts at zero, so a pipeline can go to another process, and hashes the same however it was used."""
+        return Stopwatch, ()
 
     @contextmanager
     def __call__(self, stage: str) -> Iterator[None]:
@@ -41,6 +51,10 @@ class Scorer(ABC):
 
     @abstractmethod
     def score(self, layouts: Sequence[Layout], scheme: str | None) -> Iterator[BlockScores]: ...
+
+    @abstractmethod
+    def fingerprint(self) -> str:
+        """Changes with the weights and with how they are run."""
 
 
 class Backend(Scorer):

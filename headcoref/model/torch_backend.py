@@ -1,7 +1,8 @@
 """Run the network in torch: block by block on a CPU, in half-precision batches on a GPU."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from threading import Lock
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,9 +11,22 @@ import torch
 from .batching import LinkBatch, ReadBatch, pad
 from .inputs import BlockInput, Reading
 from .layout import Block, Layout
-from .scorer import Backend
+from .scorer import Backend, checksum
 
 Item = TypeVar("Item")
+# torch's thread count is shared, so two callers at once would each put back the other's.
+_changing_threads = Lock()
+
+
+@contextmanager
+def _using_threads(count: int) -> Iterator[None]:
+    with _changing_threads:
+        callers_count = torch.get_num_threads()
+        torch.set_num_threads(count)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(callers_count)
 
 
 class TorchBackend(Backend):
@@ -20,22 +34,22 @@ class TorchBackend(Backend):
         super().__init__(model.config, tokenizer)
         self.model, self.threads = model, threads
 
+    def fingerprint(self) -> str:
+        weights = self.model.state_dict().values()
+        return "torch-" + checksum(tensor.float().cpu().numpy().tobytes() for tensor in weights)
+
     def _batches(self, items: Sequence[Item]) -> list[Sequence[Item]]:
         # On a CPU padding only costs time, and a block that runs alone cannot be affected by its neighbours.
         return [[item] for item in items] if self.model.device.type == "cpu" else [items]
 
     @contextmanager
     def _running(self) -> Iterator[None]:
-        callers_threads = torch.get_num_threads()
-        limited = self.threads is not None and self.threads != callers_threads
-        if limited:
-            torch.set_num_threads(self.threads or 1)
-        try:
-            with torch.inference_mode(), torch.autocast("cuda", torch.float16, self.model.device.type == "cuda"):
-                yield
-        finally:
-            if limited:
-                torch.set_num_threads(callers_threads)
+        with (
+            nullcontext() if self.threads is None else _using_threads(self.threads),
+            torch.inference_mode(),
+            torch.autocast("cuda", torch.float16, self.model.device.type == "cuda"),
+        ):
+            yield
 
     def read(self, blocks: Sequence[tuple[Layout, Block]], scheme: int) -> list[tuple[BlockInput, Reading]]:
         results = []

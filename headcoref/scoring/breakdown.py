@@ -98,20 +98,20 @@ def named_pronouns(compared: Sequence[Compared]) -> dict[str, int]:
     return {"total": total, "right": right}
 
 
-def _faults(item: Compared) -> Iterator[tuple[str, Span, Span | None, Span | None]]:
+def find_faults(key: Matched, response: Matched) -> Iterator[tuple[str, Span, Span | None, Span | None]]:
     """Each fault, its mention, the mention before it in the response's cluster, and the one before it in the key's."""
-    gold, found = _owners(item.key), _owners(item.response)
+    gold, found = _owners(key), _owners(response)
     before_in_key: dict[Hashable, Span | None] = {}
-    for cluster in item.key:
+    for cluster in key:
         previous = None
         for mention, span in sorted(cluster.items(), key=lambda entry: entry[1]):
             before_in_key[mention], previous = previous, span
             if mention not in found:
                 yield "missed", span, None, before_in_key[mention]
     met: set[int] = set()
-    ordered = sorted((span, index, mention) for index, c in enumerate(item.response) for mention, span in c.items())
+    ordered = sorted((span, index, mention) for index, c in enumerate(response) for mention, span in c.items())
     latest: dict[int, Span] = {}
-    entities_in: dict[int, set[int]] = {index: set() for index in range(len(item.response))}
+    entities_in: dict[int, set[int]] = {index: set() for index in range(len(response))}
     for span, index, mention in ordered:  # Spans are unique, so mentions are never compared.
         if mention not in gold:
             yield "spurious", span, latest.get(index), None
@@ -126,7 +126,9 @@ def _faults(item: Compared) -> Iterator[tuple[str, Span, Span | None, Span | Non
 def list_errors(compared: Sequence[Compared]) -> Iterator[dict[str, Any]]:
     for item in compared:
         text = item.document.text
-        for error, (start, end), linked, expected in sorted(_faults(item), key=lambda fault: fault[1]):
+        for error, (start, end), linked, expected in sorted(
+            find_faults(item.key, item.response), key=lambda fault: fault[1]
+        ):
             yield {
                 "id": item.document.id,
                 "error": error,

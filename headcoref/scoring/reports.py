@@ -10,7 +10,9 @@ import numpy as np
 from ..corpora.document import Document
 from ..model.analysis import Span, analyse
 from ..model.results import Result
+from ..model.rewriting import Rewriter
 from .breakdown import Compared, by_kind, by_length, kinds_in, list_errors, named_pronouns
+from .links import count_replacements, link_reliability
 from .lists import as_spans
 from .matching import Match, count_matched, match_mentions
 from .metrics import summarise
@@ -47,9 +49,11 @@ def _name_spans(result: Result) -> dict[Span, Span]:
 
 def evaluation_report(keys: Sequence[Document], results: Sequence[Result], with_errors: bool = False) -> dict[str, Any]:
     compared = []
+    replacements: Counter[str] = Counter()
     for key, result, analysis in zip(keys, results, analyse(keys), strict=True):
         matched = match_mentions(key, replace(key, clusters=as_spans(result), heads={}))
         compared.append(Compared(key, *matched, _name_spans(result), kinds_in(analysis)))
+        replacements.update(count_replacements(key, Rewriter.of_result(analysis, result), compared[-1].kind_of))
     counts = np.array([count_matched(item.key, item.response) for item in compared])
     errors = list(list_errors(compared))
     kinds = by_kind(compared)
@@ -57,4 +61,5 @@ def evaluation_report(keys: Sequence[Document], results: Sequence[Result], with_
     for kind, row in kinds.items():
         row |= {error: tally[kind, error] for error in ("missed", "spurious", "wrong link", "split")}
     report = {"by_length": by_length(keys, counts), "by_kind": kinds, "named_pronouns": named_pronouns(compared)}
+    report |= {"by_score": link_reliability(keys, results), "rewriting": dict(replacements)}
     return _scores(counts) | report | ({"errors": errors} if with_errors else {})

@@ -90,7 +90,7 @@ class Hub(Section):
 
 
 def _model_settings() -> dict[str, Any]:
-    derived = ("format_version", "encoder_config", "schemes", "thresholds", "provenance")
+    derived = ("format_version", "encoder_config", "schemes", "thresholds", "calibrations", "provenance")
     bounded = {int: Count, float: Fraction}
     kinds: dict[str, Any] = {name: bounded.get(kind, kind) for name, kind in HeadCorefConfig.__annotations__.items()}
     kinds["window_length"] = kinds["block_length"] = Annotated[int, Field(ge=8)]

@@ -77,6 +77,9 @@ def _fit(recipe: Recipe, accelerator: Accelerator) -> None:
     accelerator.init_trackers(Path(recipe.output).name)
     validator = Validator(dev, model, tokenizer, accelerator) if dev else None
     progress = Loop(recipe, accelerator, model, usable, validator).run()
+    # A dev set too small to fit one leaves a fine-tuned model the calibration that it came with.
+    fitted = validator.calibrations() if validator else {}
+    model.config.calibrations |= {scheme: line._asdict() for scheme, line in fitted.items() if line}
     if accelerator.is_main_process:
         described = [_describe(*corpus) for corpus in zip(corpora, documents, examples, strict=True)]
         _record_origin(model.config, recipe, described, progress)

@@ -1,18 +1,23 @@
 """Score the dev sets during training, and choose each scheme's threshold."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import torch
 from accelerate import Accelerator
+from accelerate.utils import gather_object
 
 from ..corpora import Document
-from ..model.decoding import find_clusters
+from ..model.calibration import Calibration
+from ..model.decoding import Pointers, find_clusters, source_spans
+from ..model.layout import Layout
 from ..model.resolver import Resolver
 from ..model.torch_backend import TorchBackend
 from ..scoring.matching import count_by_word
 from ..scoring.metrics import COUNTS_SHAPE, conll_f1
+from .calibration import fit_calibration, judged_links
 from .recipe import Corpus
 
 # The middle comes first, so that it wins a tie.
@@ -41,14 +46,23 @@ class Validator:
         self.documents = [documents[accelerator.process_index :: accelerator.num_processes] for _, documents in corpora]
         self.layouts = [self.resolver.lay_out(documents) for documents in self.documents]
 
+    def _pointed(self, index: int) -> Iterator[tuple[Document, Layout, Pointers]]:
+        pointers = self.resolver.point(self.layouts[index], self.corpora[index].scheme)
+        return zip(self.documents[index], self.layouts[index], pointers, strict=True)
+
+    def calibrations(self) -> dict[str, Calibration | None]:
+        """For each scheme that has a dev corpus. All processes must call this together."""
+        self.model.eval()
+        links: dict[str, list[tuple[float, bool, bool]]] = {}
+        for index, corpus in enumerate(self.corpora):
+            links.setdefault(corpus.scheme, []).extend(gather_object(judged_links(self._pointed(index))))
+        return {scheme: fit_calibration(judged) for scheme, judged in links.items()}
+
     def _counts(self, index: int) -> np.ndarray:
         counts = np.zeros((len(THRESHOLDS), *COUNTS_SHAPE))
-        all_pointers = self.resolver.point(self.layouts[index], self.corpora[index].scheme)
-        for document, layout, pointers in zip(self.documents[index], self.layouts[index], all_pointers, strict=True):
-            text, places = layout.analysis.clean, layout.spans.tolist()
+        for document, layout, pointers in self._pointed(index):
             for row, threshold in enumerate(THRESHOLDS):
-                clusters = find_clusters(layout, pointers, threshold, singletons=False)
-                spans = [[text.source_span(places[m.first][0], places[m.last][1]) for m in c] for c in clusters]
+                spans = source_spans(layout, find_clusters(layout, pointers, threshold, singletons=False))
                 counts[row] += count_by_word(document.text, document.clusters or [], spans)
         return counts
 

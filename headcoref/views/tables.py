@@ -41,6 +41,17 @@ def render_report(report: dict[str, Any]) -> str:
         if total := report["named_pronouns"]["total"]:
             right = report["named_pronouns"]["right"]
             parts.append(f"그, 그녀 and 그들 with the right name: {right} of {total} ({right / total:.1%})")
+        rows = (
+            [f"{row['from']:.1f}", row["links"], *(f"{row[key]:.2f}" for key in ("mean_score", "right"))]
+            for row in report["by_score"]
+        )
+        parts.append(table(["Scores from", "Links", "Mean score", "Share right"], rows))
+        parts.append(
+            "Rewriting: {right} of {made} replacements are right. "
+            "{reached} of the {wanted} pronouns and 이 phrases that have a name are replaced.".format(
+                **report["rewriting"]
+            )
+        )
     parts.append(table(["Metric", "Precision", "Recall", "F1"], ([t, *report[m].values()] for m, t in _TITLES.items())))
     parts.append(f"CoNLL F1 {report['conll_f1']:.2f}{_interval(report['conll_f1_interval'])}")
     if other := report.get("against"):

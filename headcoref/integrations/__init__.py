@@ -1,0 +1,1 @@
+"""The resolver inside other libraries' data pipelines. Each needs its extra."""
