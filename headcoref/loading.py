@@ -14,20 +14,24 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.pipelines import PIPELINE_REGISTRY
 from transformers.utils import logging as transformers_logging
 
+from .baselines.span_ranker import SpanRankerModel
 from .errors import InputError
 from .model.configuration_headcoref import TASK, HeadCorefConfig
 from .model.ensemble import Ensemble
 from .model.modeling_headcoref import HeadCorefModel
 from .model.pipeline_headcoref import HeadCorefPipeline
+from .model.pretrained import CorefModel
 from .model.resolver import Resolver
 
 BUNDLED = Path(__file__).parent / "checkpoint"
 Checkpoint = str | os.PathLike[str]
+_MODELS = {model.config_class.model_type: model for model in (HeadCorefModel, SpanRankerModel)}
 
 
 def register() -> None:
-    AutoConfig.register(HeadCorefConfig.model_type, HeadCorefConfig, exist_ok=True)
-    AutoModel.register(HeadCorefConfig, HeadCorefModel, exist_ok=True)
+    for model_type, model in _MODELS.items():
+        AutoConfig.register(model_type, model.config_class, exist_ok=True)
+        AutoModel.register(model.config_class, model, exist_ok=True)
     default = {"model": (str(BUNDLED), "main")}
     PIPELINE_REGISTRY.register_pipeline(TASK, HeadCorefPipeline, AutoModel, default, "text")
     # transformers warns that a default model may change under the caller; ours is fixed by the package's version.
@@ -53,15 +57,15 @@ def checkpoint_name(checkpoint: Checkpoint | None) -> str:
     return name
 
 
-def load_checkpoint(checkpoint: Checkpoint | None = None, **settings: Any) -> tuple[HeadCorefModel, Any]:
+def load_checkpoint(checkpoint: Checkpoint | None = None, **settings: Any) -> tuple[CorefModel, Any]:
     """The model and tokenizer in a folder or a Hub repository; by default the bundled ones."""
     name = checkpoint_name(checkpoint)
     try:
         stored = HeadCorefConfig.get_config_dict(name)[0]
-        if stored.get("model_type") != HeadCorefConfig.model_type:
+        if stored.get("model_type") not in _MODELS:
             raise ValueError("it has no config.json of a headcoref model")
         with no_progress_bars():
-            model = HeadCorefModel.from_pretrained(name, use_safetensors=True, **settings)
+            model = _MODELS[stored["model_type"]].from_pretrained(name, use_safetensors=True, **settings)
         return model, AutoTokenizer.from_pretrained(name, config=model.config, trust_remote_code=False)
     except (OSError, ValueError, SafetensorError) as error:
         raise InputError(f"{name}: cannot load this checkpoint: {str(error).splitlines()[0]}") from error

@@ -1,4 +1,4 @@
-"""`headcoref score` and `headcoref evaluate`."""
+"""`headcoref score`, `headcoref evaluate` and `headcoref compare`."""
 
 from dataclasses import replace
 from enum import StrEnum
@@ -15,6 +15,9 @@ class Match(StrEnum):
     exact = "exact"
 
 
+MatchChoice = Annotated[Match, typer.Option(help="Match mentions by their heads or by their whole spans.")]
+
+
 class AnalysisSource(StrEnum):
     given = "given"
     own = "own"
@@ -22,21 +25,16 @@ class AnalysisSource(StrEnum):
 
 def _show(report: dict[str, Any], as_json: bool) -> None:
     from headcoref.corpora.jsonl import json_line
-    from headcoref.views.tables import render_report, table
+    from headcoref.views.tables import render
 
     with writing(None) as write:
-        if as_json:
-            write(json_line(report))
-        else:
-            write(
-                (render_report(report) if "conll_f1" in report else table(["Measure", "Score"], report.items())) + "\n"
-            )
+        write(json_line(report) if as_json else render(report) + "\n")
 
 
 def score(
     key: options.File,
     response: options.File,
-    match: Annotated[Match, typer.Option(help="Match mentions by their heads or by their whole spans.")] = Match.head,
+    match: MatchChoice = Match.head,
     singletons: options.Singletons = False,
     against: Annotated[
         str | None, typer.Option(callback=options.existing, help="A second response, for a paired test.")
@@ -64,6 +62,7 @@ def evaluate(
     analysis: Annotated[
         AnalysisSource, typer.Option(help="Use the corpus's morphemes and labels where it has them, or always ours.")
     ] = AnalysisSource.given,
+    match: MatchChoice = Match.head,
     errors: Annotated[bool, typer.Option("--errors", help="List each error.")] = False,
     format: options.Format = None,
     backend: options.BackendChoice = options.Backend.auto,
@@ -84,4 +83,27 @@ def evaluate(
         return
     if analysis is AnalysisSource.own:
         documents = [replace(d, morphemes=None, dependencies=None, entities=None) for d in documents]
-    _show(evaluation_report(documents, coref(documents, scheme=scheme, threshold=threshold), errors), as_json)
+    results = coref(documents, scheme=scheme, threshold=threshold)
+    _show(evaluation_report(documents, results, errors, coref.model.config.language, match.value), as_json)
+
+
+def compare(
+    file: options.File,
+    models: Annotated[list[str], typer.Argument(metavar="MODEL...", help="The others are set against the first.")],
+    scheme: options.Scheme = None,
+    match: MatchChoice = Match.head,
+    rounds: Annotated[int, typer.Option(min=1, help="Timed passes over the corpus; the median counts.")] = 3,
+    format: options.Format = None,
+    backend: Annotated[options.Backend, typer.Option(help="Span rankers run only in torch.")] = options.Backend.torch,
+    device: options.Device = None,
+    threads: options.Threads = None,
+    as_json: options.Json = False,
+) -> None:
+    """Print one table of the models' scores, speed and memory, with a string-match floor."""
+    from headcoref.baselines.comparison import compare_models
+    from headcoref.corpora import read_labelled
+    from headcoref.scoring.reports import REPORT_FORMAT
+
+    settings = {"scheme": scheme, "backend": backend.value, "device": device, "threads": threads}
+    rows = compare_models(read_labelled(file, format), models, match.value, rounds, settings)
+    _show({"systems": rows, "format_version": REPORT_FORMAT}, as_json)

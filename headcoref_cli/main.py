@@ -8,14 +8,14 @@ import warnings
 import typer
 
 from .convert import convert
-from .evaluate import evaluate, score
+from .evaluate import compare, evaluate, score
 from .export import export
 from .resolve import resolve
 from .streams import complain
 from .train import ablate, push, train
 
 app = typer.Typer(help="Coreference resolution for Korean.", add_completion=False, pretty_exceptions_enable=False)
-for command in (resolve, convert, score, evaluate, train, ablate, push, export):
+for command in (resolve, convert, score, evaluate, compare, train, ablate, push, export):
     app.command()(command)
 
 

@@ -43,7 +43,7 @@ Combine = Annotated[Combination, typer.Option(help="How an ensemble joins its me
 Format = Annotated[
     str | None,
     typer.Option(
-        help="jsonl, etri, nikl, conllu, conll, jsonlines, koconovel, klue or text. Default: from the content."
+        help="jsonl, etri, nikl, conllu, conll, jsonlines, koconovel, klue, knp or text. Default: from the content."
     ),
 ]
 Scheme = Annotated[str | None, typer.Option(help="What to link: entities (the default), characters or ecmt.")]

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from ..errors import InputError
-from . import conll, conllu, etri, jsonl, jsonlines, klue, koconovel, nikl
+from . import conll, conllu, etri, jsonl, jsonlines, klue, knp, koconovel, nikl
 from .document import Document
 from .files import display_name, read_text
 from .records import Record, json_values
 from .skipped import Skipped
 
 JSON_FORMATS = ("jsonl", "etri", "nikl", "jsonlines", "koconovel")
-FORMATS = (*JSON_FORMATS, "conllu", "conll", "klue", "text")
+FORMATS = (*JSON_FORMATS, "conllu", "conll", "klue", "knp", "text")
 _SAMPLE = 20_000
 _JSON_START = re.compile(r'[\s\ufeff]*(\{\s*"|\[\s*\{\s*"|\[\s*\]\s*$)')
 _CONLLU_LINE = re.compile(r"^[ \t\ufeff]*(#\s*(newdoc|sent_id|global\.Entity)\b|1(-\d+)?(\t[^\t\n]+){9}\s*$)", re.M)
@@ -20,6 +20,7 @@ _TABLE_LINES = {
     "conll": re.compile(r"^[ \t\ufeff]*" + conll.BEGIN.pattern, re.M),
     "conllu": _CONLLU_LINE,
     "klue": re.compile(r"^(## klue-|.\t[BI]-[A-Z]{2}\s*$)", re.M),
+    "knp": re.compile(r"^[ \t\ufeff]*(# S-ID:|\* (\d+ )?-?\d+[DPAI]\b.*\n+\+ )", re.M),
 }
 
 
@@ -96,6 +97,8 @@ def parse_text(
         raise InputError(f"{name}: the file is empty")
     elif kind == "klue":
         yield from klue.read(text, name)
+    elif kind == "knp":
+        yield from knp.read(text, name, skipped)
     elif kind == "conllu":
         yield from conllu.read(text, name, skipped)
     elif kind == "conll":

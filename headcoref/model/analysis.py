@@ -8,7 +8,8 @@ import numpy as np
 from .candidates import Head, find_heads
 from .cleaning import CleanText, clean, clean_in_place
 from .labels import ENTITIES, OUTSIDE, common_tag, dependency_index, entity_index
-from .morphemes import Morpheme, find_morphemes
+from .languages import KOREAN, LANGUAGES
+from .morphemes import Morpheme
 from .names import NO_NAMES, Names
 
 Span = tuple[int, int]
@@ -35,6 +36,7 @@ class Analysis:
     dependencies: np.ndarray
     entities: np.ndarray
     names: Names = NO_NAMES
+    language: str = KOREAN
 
 
 def _spread(
@@ -52,14 +54,16 @@ def _spread(
     return by_character[starts]
 
 
-def analyse(passages: Sequence[Passage], threads: int = 1, names: Names = NO_NAMES) -> Iterator[Analysis]:
-    """Analyse each passage with Kiwi, unless it brings its own morphemes."""
+def analyse(
+    passages: Sequence[Passage], threads: int = 1, names: Names = NO_NAMES, language: str = KOREAN
+) -> Iterator[Analysis]:
+    """Analyse each passage, unless it brings its own morphemes."""
     texts = [clean(p.text) if p.morphemes is None else clean_in_place(p.text) for p in passages]
     raw = [text.text for text, passage in zip(texts, passages, strict=True) if passage.morphemes is None]
-    found = find_morphemes(raw, threads, names)
+    found = LANGUAGES[language].analyse(raw, threads, names)
     for text, passage in zip(texts, passages, strict=True):
         if passage.morphemes is None:
-            morphemes, heads = find_heads(text.text, next(found), kept_whole=names)
+            morphemes, heads = find_heads(text.text, next(found), mend=language == KOREAN, kept_whole=names)
         else:
             given = [morpheme._replace(tag=common_tag(morpheme.tag)) for morpheme in passage.morphemes]
             morphemes, heads = find_heads(text.text, given, mend=False)
@@ -71,4 +75,5 @@ def analyse(passages: Sequence[Passage], threads: int = 1, names: Names = NO_NAM
             _spread(passage.dependencies, dependency_index, 0, text, starts),
             _spread(passage.entities, entity_index, ENTITIES.index(OUTSIDE), text, starts),
             names,
+            language,
         )

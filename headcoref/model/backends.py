@@ -4,7 +4,7 @@ import importlib.util
 import sys
 from typing import Any
 
-from .scorer import Backend
+from .scorer import Scorer
 from .torch_backend import TorchBackend
 
 BACKENDS = ("auto", "torch", "onnx")
@@ -17,10 +17,14 @@ def _installed(package: str) -> bool:
         return False
 
 
-def choose_backend(model: Any, tokenizer: Any, backend: str, threads: int | None) -> Backend:
+def choose_backend(model: Any, tokenizer: Any, backend: str, threads: int | None) -> Scorer:
     """`auto` is ONNX Runtime on a CPU where headcoref is installed and the graph covers the model."""
     if backend not in BACKENDS:
         raise ValueError(f"Unknown backend {backend!r}. Choose from: {', '.join(BACKENDS)}.")
+    if hasattr(model, "own_scorer"):
+        if backend == "onnx":
+            raise ValueError('The ONNX graph does not cover this kind of model. Use backend="torch".')
+        return model.own_scorer(tokenizer, threads)
     on_cpu = model.device.type == "cpu"
     if backend == "onnx" and not on_cpu:
         raise ValueError('backend="onnx" runs on a CPU. Pass device="cpu", or use backend="torch".')

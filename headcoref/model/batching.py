@@ -22,7 +22,7 @@ def pad_on_device(arrays: Sequence[np.ndarray], device: torch.device, fill: floa
 
 def pad(arrays: Sequence[np.ndarray], device: torch.device, fill: float = 0) -> Tensor:
     """Stack arrays, padding every axis at its end. Integers become int64."""
-    if device.type == "cuda" and arrays[0].ndim == 2 and arrays[0].dtype.kind != "i":
+    if device.type == "cuda" and arrays[0].ndim == 2 and arrays[0].size and arrays[0].dtype.kind != "i":
         return pad_on_device(arrays, device, fill)
     padded = np.full((len(arrays), *np.max([array.shape for array in arrays], axis=0)), fill, arrays[0].dtype)
     for row, array in zip(padded, arrays, strict=True):
@@ -46,6 +46,7 @@ class ReadBatch:
     heads: Tensor  # [blocks, heads]
     head_mask: Tensor  # [blocks, heads]
     start_mask: Tensor  # [blocks, heads, start offsets]
+    end_mask: Tensor  # [blocks, heads, end offsets]
     schemes: Tensor  # [blocks]
 
     @classmethod
@@ -66,6 +67,7 @@ class ReadBatch:
             heads=pad([block.heads for block in blocks], device),
             head_mask=_mask([block.heads for block in blocks], device),
             start_mask=pad([block.start_mask for block in blocks], device),
+            end_mask=pad([block.end_mask for block in blocks], device),
             schemes=torch.tensor([block.scheme for block in blocks], device=device),
         )
 

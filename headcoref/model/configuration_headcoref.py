@@ -6,6 +6,7 @@ from typing import Any, Literal
 from transformers import AutoConfig, PreTrainedConfig
 
 from .calibration import Calibration
+from .languages import LANGUAGES
 
 TASK = "korean-coref"
 CHECKPOINT_FORMAT = 1
@@ -19,6 +20,7 @@ class HeadCorefConfig(PreTrainedConfig):
     sub_configs = {"encoder_config": AutoConfig}
 
     format_version: int = CHECKPOINT_FORMAT
+    language: Literal["ko", "ja", "en"] = "ko"
     encoder_config: Any = None
     encoder_input: Literal["text", "morphemes"] = "text"
     window_length: int = 512
@@ -87,6 +89,18 @@ class HeadCorefConfig(PreTrainedConfig):
     def start_offsets(self) -> range:
         """How many morphemes before its head a mention may start."""
         return range(0 if self.use_attention_masking else 1 - self.max_mention_length, self.max_mention_length)
+
+    @property
+    def end_offsets(self) -> range:
+        """The same for a mention's end, so none is above 0. Empty where a mention ends with its head."""
+        return range(0) if LANGUAGES[self.language].is_head_final else range(0, -self.max_mention_length, -1)
+
+    def summary(self) -> str:
+        """What lies above the encoder, for the model card."""
+        return f"{self.rnn_type.upper()} layers, and pointers between the heads of noun phrases (Park et al. 2020)"
+
+    def required_packages(self) -> tuple[str, ...]:
+        return ("transformers", "torch", *LANGUAGES[self.language].packages)
 
     def scheme_index(self, scheme: str | None) -> int:
         """The position of a scheme among the trained ones; the first is the default."""

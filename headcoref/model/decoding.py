@@ -11,6 +11,7 @@ import numpy as np
 from .calibration import Calibration
 from .configuration_headcoref import HeadCorefConfig
 from .inputs import BlockScores
+from .languages import LANGUAGES
 from .layout import Layout
 from .phrases import is_fixed_label
 
@@ -20,11 +21,12 @@ Clusters = dict[int, dict[int, float]]
 
 
 class Mention(NamedTuple):
-    """The morphemes from `first` to `last`, which is the head."""
+    """The morphemes from `first` to `last`, which is the head, and `after` more in a language such as English."""
 
     first: int
     last: int
     score: float
+    after: int = 0
     # Whether it is tied to the earlier mentions only by its cluster's words.
     joined: bool = False
 
@@ -36,12 +38,16 @@ class Pointers:
     starts: np.ndarray  # [heads], as morphemes
     is_mention: np.ndarray  # [heads], probabilities
     antecedents: dict[int, list[tuple[int, float]]]  # for a head, in order: its likely antecedents
+    after: np.ndarray | None = None  # [heads], morphemes from a head to its mention's end
 
 
 def gather_pointers(layout: Layout, scores: Iterable[BlockScores], config: HeadCorefConfig) -> Pointers:
     starts, is_mention = layout.heads.copy(), np.zeros(len(layout.heads))
     antecedents: dict[int, list[tuple[int, float]]] = {}
+    after = np.zeros_like(starts)
     for block, score in zip(layout.blocks, scores, strict=True):
+        if score.ends is not None:
+            after[block.heads] = score.ends.argmax(1)
         starts[block.heads] -= (score.starts.argmax(1) + config.start_offsets.start).clip(min=0)
         is_mention[block.heads] = 1 - np.exp(score.links[:, 0])
         rows, columns = np.nonzero(score.links[:, 1:] > _NEGLIGIBLE)
@@ -57,7 +63,7 @@ def gather_pointers(layout: Layout, scores: Iterable[BlockScores], config: HeadC
             min(bisect_left(places, layout.spans[head, 1] - length), head)
             for head, length in zip(layout.heads, lengths, strict=True)
         ]
-    return Pointers(starts, is_mention, antecedents)
+    return Pointers(starts, is_mention, antecedents, after)
 
 
 def _link(pointers: Pointers, threshold: float) -> Clusters:
@@ -95,8 +101,10 @@ def _join_namesakes(layout: Layout, clusters: list[list[Mention]]) -> list[list[
     return list(joined.values())
 
 
-def _without_repeats(cluster: list[Mention]) -> list[Mention]:
+def _without_repeats(cluster: list[Mention], layout: Layout) -> list[Mention]:
     """송 inside 송 서방 is no second mention of him. 그 inside 그 자신 is lost too, but that is rare."""
+    if not LANGUAGES[layout.analysis.language].is_head_final:
+        return sorted(cluster)  # "his" inside "a man with his dog" is one.
     kept: list[Mention] = []
     for mention in sorted(cluster, key=lambda mention: (mention.first, -mention.last)):
         if not kept or mention.last > kept[-1].last:
@@ -106,7 +114,9 @@ def _without_repeats(cluster: list[Mention]) -> list[Mention]:
 
 def source_spans(layout: Layout, clusters: list[list[Mention]]) -> list[list[tuple[int, int]]]:
     text, places = layout.analysis.clean, layout.spans.tolist()
-    return [[text.source_span(places[m.first][0], places[m.last][1]) for m in cluster] for cluster in clusters]
+    return [
+        [text.source_span(places[m.first][0], places[m.last + m.after][1]) for m in cluster] for cluster in clusters
+    ]
 
 
 def _calibrated(cluster: list[Mention], calibration: Calibration) -> list[Mention]:
@@ -119,12 +129,15 @@ def find_clusters(
 ) -> list[list[Mention]]:
     """The threshold and the scores are the network's own probabilities."""
     starts, heads = pointers.starts.tolist(), layout.heads.tolist()
+    after = [0] * len(heads) if pointers.after is None else pointers.after.tolist()
     clusters = [
-        _without_repeats([Mention(starts[head], heads[head], min(score, 1.0)) for head, score in scores.items()])
+        _without_repeats(
+            [Mention(starts[h], heads[h], min(score, 1.0), after[h]) for h, score in scores.items()], layout
+        )
         for _, scores in sorted(_link(pointers, threshold).items())
     ]
     if join:
-        clusters = list(map(_without_repeats, _join_namesakes(layout, clusters)))
+        clusters = [_without_repeats(cluster, layout) for cluster in _join_namesakes(layout, clusters)]
     return [cluster for cluster in clusters if singletons or len(cluster) > 1]
 
 

@@ -29,7 +29,9 @@ def _combine(log_probabilities: Sequence[np.ndarray], how: str) -> np.ndarray:
 
 
 def combine(members: Sequence[BlockScores], how: str) -> BlockScores:
-    return BlockScores(_combine([m.starts for m in members], how), _combine([m.links for m in members], how))
+    ends = [member.ends for member in members if member.ends is not None]
+    starts, links = _combine([m.starts for m in members], how), _combine([m.links for m in members], how)
+    return BlockScores(starts, links, _combine(ends, how) if ends else None)
 
 
 class Ensemble(Scorer):

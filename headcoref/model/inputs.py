@@ -22,6 +22,8 @@ class BlockInput:
     labels: np.ndarray  # [morphemes, (dependency, entity)]
     heads: np.ndarray  # [heads], as morphemes of the block
     start_mask: np.ndarray  # [heads, start offsets]
+    end_mask: np.ndarray  # [heads, end offsets]
+    sentences: np.ndarray  # [morphemes]
     candidates: np.ndarray  # [candidates], as heads of the document; the block's own come last
     places: np.ndarray  # [candidates, 3]
     matches: np.ndarray  # [pairs, 3]
@@ -39,6 +41,7 @@ class Reading:
     starts: np.ndarray  # [heads, start offsets], log-probabilities
     sources: np.ndarray  # [heads, width], how each head looks for an antecedent
     targets: np.ndarray  # [heads, width], how each head looks as an antecedent
+    ends: np.ndarray | None = None  # [heads, end offsets]
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,15 @@ class BlockScores:
 
     starts: np.ndarray  # [heads, start offsets]
     links: np.ndarray  # [heads, 1 + candidates]
+    ends: np.ndarray | None = None  # [heads, end offsets]
+
+
+def _edges(layout: Layout, block: Block, offsets: range) -> tuple[np.ndarray, np.ndarray]:
+    """The morpheme at each offset before each head, and whether it is in the head's sentence."""
+    heads = layout.heads[block.heads, None]
+    wanted = heads - np.array(offsets, int)
+    edges = wanted.clip(block.morphemes.start, block.morphemes.stop - 1)
+    return edges, (edges == wanted) & (layout.sentences[edges] == layout.sentences[heads])
 
 
 def block_input(
@@ -55,9 +67,7 @@ def block_input(
     analysis, part = layout.analysis, block.morphemes
     subwords = cutter(layout, block)
     heads = layout.heads[block.heads, None]
-    offsets = np.array(config.start_offsets)
-    starts = (heads - offsets).clip(part.start, part.stop - 1)
-    possible = (starts == heads - offsets) & (layout.sentences[starts] == layout.sentences[heads])
+    starts, possible = _edges(layout, block, config.start_offsets)
     candidates = [analysis.heads[index] for index in block.candidates.tolist()]
     return BlockInput(
         windows=subwords.windows,
@@ -65,7 +75,9 @@ def block_input(
         features=(np.column_stack([layout.features[part], subwords.boundaries]) + FIRST_ROWS).astype(np.int16),
         labels=np.column_stack([analysis.dependencies[part], analysis.entities[part]]),
         heads=heads[:, 0] - part.start,
-        start_mask=possible & layout.can_start[starts] | (offsets == 0),
+        start_mask=possible & layout.can_start[starts] | (np.array(config.start_offsets) == 0),
+        end_mask=_edges(layout, block, config.end_offsets)[1],
+        sentences=layout.sentences[part],
         candidates=block.candidates,
         places=layout.places[block.candidates],
         matches=find_matches(candidates, len(heads)) if config.use_pair_features else np.zeros((0, 3), np.int32),

@@ -80,22 +80,22 @@ class DeepBiaffine(nn.Module):
         return functional.elu(self.target(states))
 
 
-class StartPointer(nn.Module):
-    """Where the mention that ends at each head starts."""
+class EdgePointer(nn.Module):
+    """Where each head's mention starts, or ends. `offsets` are the morphemes that the edge may lie before the head."""
 
-    def __init__(self, width: int, config: HeadCorefConfig) -> None:
+    def __init__(self, width: int, offsets: range, config: HeadCorefConfig) -> None:
         super().__init__()
-        self.offsets = config.start_offsets
+        self.offsets = offsets
         self.biaffine = DeepBiaffine(width, config.start_pointer_size)
         self.length = nn.Linear(width, len(self.offsets))
 
-    def forward(self, heads: Tensor, morphemes: Tensor, batch: ReadBatch) -> Tensor:
-        """Log-probabilities [blocks, heads, start offsets]."""
+    def forward(self, heads: Tensor, morphemes: Tensor, positions: Tensor, mask: Tensor) -> Tensor:
+        """Log-probabilities [blocks, heads, offsets]."""
         scores = self.biaffine.queries(heads) @ self.biaffine.keys(morphemes).transpose(1, 2)
-        offsets = torch.arange(self.offsets.start, self.offsets.stop, device=heads.device)
-        starts = (batch.heads[..., None] - offsets).clamp(0, morphemes.shape[1] - 1)
-        scores = scores.gather(2, starts) + self.length(heads)
-        return scores.float().masked_fill(~batch.start_mask, MASKED).log_softmax(-1)
+        offsets = torch.arange(self.offsets.start, self.offsets.stop, self.offsets.step, device=heads.device)
+        edges = (positions[..., None] - offsets).clamp(0, morphemes.shape[1] - 1)
+        scores = scores.gather(2, edges) + self.length(heads)
+        return scores.float().masked_fill(~mask, MASKED).log_softmax(-1)
 
 
 class PairFeatures(nn.Module):

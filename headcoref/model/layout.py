@@ -15,7 +15,14 @@ from .candidates import Head
 from .configuration_headcoref import HeadCorefConfig
 from .features import morpheme_features
 
-LAYOUT_SETTINGS = ("block_length", "max_mention_length", "recent_heads", "memory_size", "use_attention_masking")
+LAYOUT_SETTINGS = (
+    "language",
+    "block_length",
+    "max_mention_length",
+    "recent_heads",
+    "memory_size",
+    "use_attention_masking",
+)
 _NEVER_FIRST = ("J", "E", "XS", "SF", "SP", "VCP")
 
 

@@ -13,7 +13,7 @@ from .names import NO_NAMES, Names
 
 # Kiwi's time grows faster than its input, and pieces let its threads share one long text.
 PIECE_LENGTH = 3000
-_CUTS = (re.compile(rf"(?s).*다[{SENTENCE_FINAL}]+\s"), re.compile(r"(?s).*[.!?\n]\s"), re.compile(r"(?s).*\s"))
+_CUTS = (re.compile(rf"(?s).*다[{SENTENCE_FINAL}]+\s"), re.compile(r"(?s).*(?:[.!?\n]\s|。)"), re.compile(r"(?s).*\s"))
 
 # Enough to beat any other reading of a name, and too little to find 봄 in 돌봄.
 _NAME_SCORE = 4.0
@@ -56,7 +56,7 @@ def load_kiwi(threads: int, names: Names = NO_NAMES) -> Any:
         return kiwi
 
 
-def _pieces(text: str) -> Iterator[tuple[int, str]]:
+def cut_into_pieces(text: str) -> Iterator[tuple[int, str]]:
     start = 0
     while start < len(text):
         end = start + PIECE_LENGTH
@@ -75,7 +75,7 @@ def _tokenise(pieces: list[str], threads: int, names: Names) -> Iterator[Any]:
 
 def find_morphemes(texts: Sequence[str], threads: int, names: Names = NO_NAMES) -> Iterator[list[Morpheme]]:
     """The morphemes of each clean text, in order."""
-    pieces = [list(_pieces(text)) for text in texts]
+    pieces = [list(cut_into_pieces(text)) for text in texts]
     flat = [piece for of_text in pieces for _, piece in of_text]
     results = _tokenise(flat, threads, names)
     for of_text in pieces:

@@ -89,6 +89,7 @@ class OnnxBackend(Backend):
                 scheme=np.array([scheme]),
                 heads=inputs.heads,
                 start_mask=inputs.start_mask,
+                **({"end_mask": inputs.end_mask} if self.config.end_offsets else {}),
             )
         return inputs, Reading(*outputs)
 

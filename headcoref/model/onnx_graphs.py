@@ -81,12 +81,13 @@ def _keys(graph: Graph, states: str, pointer: str) -> str:
     return graph.Elu(graph.linear(states, f"{pointer}.biaffine.target"))
 
 
-def _start_pointer(graph: Graph, heads: str, morphemes: str, config: HeadCorefConfig) -> str:
-    queries = _queries(graph, heads, "start_pointer", config.start_pointer_size)
-    scores = graph.dot(queries, _keys(graph, morphemes, "start_pointer"))
-    starts = graph.Max(graph.Sub(graph.Unsqueeze("heads", [1]), np.array(config.start_offsets)), 0)
-    scores = graph.Add(graph.GatherElements(scores, starts, axis=1), graph.linear(heads, "start_pointer.length"))
-    return graph.LogSoftmax(graph.Where(graph.input("start_mask", bool, [None, None]), scores, MASKED))
+def _edge_pointer(graph: Graph, edge: str, heads: str, morphemes: str, config: HeadCorefConfig) -> str:
+    module, offsets = f"{edge}_pointer", getattr(config, f"{edge}_offsets")
+    scores = graph.dot(_queries(graph, heads, module, config.start_pointer_size), _keys(graph, morphemes, module))
+    edges = graph.Max(graph.Sub(graph.Unsqueeze("heads", [1]), np.array(offsets)), 0)
+    edges = graph.Min(edges, graph.Sub(graph.Shape(morphemes, end=1), 1))
+    scores = graph.Add(graph.GatherElements(scores, edges, axis=1), graph.linear(heads, f"{module}.length"))
+    return graph.LogSoftmax(graph.Where(graph.input(f"{edge}_mask", bool, [None, None]), scores, MASKED))
 
 
 def _reader(graph: Graph, config: HeadCorefConfig) -> bytes:
@@ -106,8 +107,9 @@ def _reader(graph: Graph, config: HeadCorefConfig) -> bytes:
     if config.use_pair_features:
         sources.append(graph.linear(heads, "antecedent_pointer.pairs.source"))
         targets.append(graph.linear(heads, "antecedent_pointer.pairs.target"))
-    starts = _start_pointer(graph, heads, morphemes, config)
-    return graph.serialise(starts, graph.Concat(*sources, axis=1), graph.Concat(*targets, axis=1))
+    starts = _edge_pointer(graph, "start", heads, morphemes, config)
+    ends = [_edge_pointer(graph, "end", heads, morphemes, config)] if config.end_offsets else []
+    return graph.serialise(starts, graph.Concat(*sources, axis=1), graph.Concat(*targets, axis=1), *ends)
 
 
 def _add_pair_features(graph: Graph, scores: str, gaps: list[str], config: HeadCorefConfig) -> str:

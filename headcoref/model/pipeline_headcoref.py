@@ -14,6 +14,7 @@ from .backends import choose_backend
 from .chunks import Chunk
 from .edits import checked_span
 from .ensemble import Ensemble
+from .languages import KOREAN, LANGUAGES
 from .names import checked_names
 from .resolver import Options, Resolver
 from .results import Result
@@ -92,7 +93,14 @@ class HeadCorefPipeline(Pipeline):
             check_fraction("confidence", options["confidence"])
         if "names" in options:
             options["names"] = checked_names(options["names"])
+        for name in ("names", "rewrite"):
+            if options.get(name):
+                self._needs_korean(name)
         return {}, options, {}
+
+    def _needs_korean(self, feature: str) -> None:
+        if (language := self.model.config.language) != KOREAN:
+            raise ValueError(f"{feature} is for Korean, and this model reads {LANGUAGES[language].name}.")
 
     def _with_defaults(self, options: dict[str, Any]) -> dict[str, Any]:
         return {**self._forward_params, **self._sanitize_parameters(**options)[1]}
@@ -124,6 +132,7 @@ class HeadCorefPipeline(Pipeline):
 
     def chunks(self, text: str, offsets: Iterable[tuple[int, int]], **options: Any) -> list[Chunk]:
         """Resolve the whole text, then give each (start, end) part rewritten, with the entities that it mentions."""
+        self._needs_korean("chunks")
         passage = _passage(text, 0)
         spans = [checked_span(span, len(passage.text), f"Chunk {number}") for number, span in enumerate(offsets)]
         return self.resolver.chunks(passage, spans, Options(**self._with_defaults(options)))

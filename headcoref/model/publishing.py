@@ -9,8 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from .configuration_headcoref import TASK, HeadCorefConfig
+from .languages import LANGUAGES
 
 CARD_FILE = "README.md"
+_EXAMPLES = {
+    "ko": "세종은 훈민정음을 만들었다. 그는 조선의 임금이다.",
+    "ja": "琵琶湖は滋賀県にある湖である。琵琶湖の水は京都へ流れる。",
+    "en": "Marian opened the letter from her brother. She read it twice.",
+}
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
@@ -24,21 +30,23 @@ def model_card(config: HeadCorefConfig, name: str = "this-folder", tags: Sequenc
     """All that the config knows of where the model came from."""
     origin, encoder = config.provenance, config.encoder_config
     metadata = {
-        "language": ["ko"],
+        "language": [config.language],
         "library_name": "transformers",
         "license": origin.get("license"),
         "tags": ["coreference-resolution", "headcoref", *tags],
     }
     parts = [
         "---\n" + "".join(f"{key}: {json.dumps(value)}\n" for key, value in metadata.items() if value) + "---",
-        "# Korean coreference resolution",
+        f"# {LANGUAGES[config.language].name} coreference resolution",
         f"A headcoref model: a {encoder.num_hidden_layers}-layer {encoder.model_type} encoder of width "
-        f"{encoder.hidden_size}, {config.rnn_type.upper()} layers, and pointers between the heads of noun phrases "
-        f"(Park et al. 2020). Its schemes are {', '.join(config.schemes)}; the first is the default.",
-        "It needs transformers, torch and kiwipiepy.",
-        f"```python\nfrom transformers import pipeline\n\n"
+        f"{encoder.hidden_size}, {config.summary()}. "
+        f"Its schemes are {', '.join(config.schemes)}; the first is the default.",
+        f"It needs {', '.join(config.required_packages())}.",
+        "```python\n"
+        + "import headcoref\n" * ("headcoref" in config.required_packages())
+        + f"from transformers import pipeline\n\n"
         f'coref = pipeline("{TASK}", model={json.dumps(name)}, trust_remote_code=True)\n'
-        f'coref("세종은 훈민정음을 만들었다. 그는 조선의 임금이다.")\n```',
+        f'coref("{_EXAMPLES[config.language]}")\n```',
     ]
     if corpora := origin.get("corpora"):
         rows = ([corpus["file"], corpus["scheme"], corpus["documents"], corpus["words"]] for corpus in corpora)
@@ -48,7 +56,7 @@ def model_card(config: HeadCorefConfig, name: str = "this-folder", tags: Sequenc
     if scores := origin.get("dev"):
         note = "Head-based CoNLL F1 without singletons. These sets also chose the epoch and the thresholds."
         parts += ["## Dev scores", note, _table(["File", "CoNLL F1"], ([n, f"{f1:.1f}"] for n, f1 in scores.items()))]
-    parts += ["## Limits", "Dropped subjects are not restored, and only one mention can end at a given noun."]
+    parts += ["## Limits", "Dropped subjects are not restored, and only one mention can have a given noun as its head."]
     return "\n\n".join(parts) + "\n"
 
 

@@ -3,12 +3,11 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 from .analysis import Passage, Span, analyse
 from .chunks import Chunk, cut_chunks
-from .decoding import Pointers, find_scored_clusters, gather_pointers
+from .decoding import Pointers, find_scored_clusters
 from .edits import apply_edits
 from .layout import Layout, lay_out
 from .names import NO_NAMES, Names
@@ -50,11 +49,13 @@ class Resolver:
 
     def lay_out(self, passages: Sequence[Passage], names: Names = NO_NAMES) -> list[Layout]:
         with self.stopwatch("analysis"):
-            return [lay_out(analysis, self.config) for analysis in analyse(passages, self.threads, names)]
+            return [
+                lay_out(analysis, self.config)
+                for analysis in analyse(passages, self.threads, names, self.config.language)
+            ]
 
     def point(self, layouts: Sequence[Layout], scheme: str | None) -> Iterator[Pointers]:
-        scores = self.scorer.score(layouts, scheme)
-        return (gather_pointers(layout, islice(scores, len(layout.blocks)), self.config) for layout in layouts)
+        return self.scorer.point(layouts, scheme)
 
     def decode(self, layout: Layout, pointers: Pointers, options: Options) -> Result:
         with self.stopwatch("decoding"):

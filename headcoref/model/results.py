@@ -30,7 +30,8 @@ def describe(analysis: Analysis, clusters: list[list[Mention]]) -> Result:
     text, described, taken = analysis.clean, [], set()
     for cluster in map(sorted, clusters):
         phrases = [analysis.morphemes[mention.first : mention.last + 1] for mention in cluster]
-        spans = tidy_edges(text.text, [(phrase[0].start, phrase[-1].end) for phrase in phrases], analysis.names)
+        spans = [(analysis.morphemes[m.first].start, analysis.morphemes[m.last + m.after].end) for m in cluster]
+        spans = tidy_edges(text.text, spans, analysis.names)
         mentions: list[MentionResult] = []
         kept = []
         for mention, phrase, span in zip(cluster, phrases, spans, strict=True):

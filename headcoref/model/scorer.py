@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from .configuration_headcoref import HeadCorefConfig
+from .decoding import Pointers, gather_pointers
 from .inputs import BlockInput, BlockScores, Reading, block_input
 from .layout import Block, Layout
 from .subwords import SubwordCutter
@@ -52,6 +53,10 @@ class Scorer(ABC):
     @abstractmethod
     def score(self, layouts: Sequence[Layout], scheme: str | None) -> Iterator[BlockScores]: ...
 
+    def point(self, layouts: Sequence[Layout], scheme: str | None) -> Iterator[Pointers]:
+        scores = self.score(layouts, scheme)
+        return (gather_pointers(layout, islice(scores, len(layout.blocks)), self.config) for layout in layouts)
+
     @abstractmethod
     def fingerprint(self) -> str:
         """Changes with the weights and with how they are run."""
@@ -89,4 +94,4 @@ class Backend(Scorer):
                 targets[block.heads] = reading.targets
                 jobs.append((inputs, reading.sources, targets[block.candidates]))
             for (_, reading), links in zip(read, self.link(jobs), strict=True):
-                yield BlockScores(reading.starts, links)
+                yield BlockScores(reading.starts, links, reading.ends)

@@ -29,34 +29,38 @@ def _using_threads(count: int) -> Iterator[None]:
             torch.set_num_threads(callers_count)
 
 
+@contextmanager
+def running(model: Any, threads: int | None) -> Iterator[None]:
+    with (
+        nullcontext() if threads is None else _using_threads(threads),
+        torch.inference_mode(),
+        torch.autocast("cuda", torch.float16, model.device.type == "cuda"),
+    ):
+        yield
+
+
+def weights_fingerprint(model: Any) -> str:
+    return "torch-" + checksum(tensor.float().cpu().numpy().tobytes() for tensor in model.state_dict().values())
+
+
 class TorchBackend(Backend):
     def __init__(self, model: Any, tokenizer: Any, threads: int | None = None) -> None:
         super().__init__(model.config, tokenizer)
         self.model, self.threads = model, threads
 
     def fingerprint(self) -> str:
-        weights = self.model.state_dict().values()
-        return "torch-" + checksum(tensor.float().cpu().numpy().tobytes() for tensor in weights)
+        return weights_fingerprint(self.model)
 
     def _batches(self, items: Sequence[Item]) -> list[Sequence[Item]]:
         # On a CPU padding only costs time, and a block that runs alone cannot be affected by its neighbours.
         return [[item] for item in items] if self.model.device.type == "cpu" else [items]
 
-    @contextmanager
-    def _running(self) -> Iterator[None]:
-        with (
-            nullcontext() if self.threads is None else _using_threads(self.threads),
-            torch.inference_mode(),
-            torch.autocast("cuda", torch.float16, self.model.device.type == "cuda"),
-        ):
-            yield
-
     def read(self, blocks: Sequence[tuple[Layout, Block]], scheme: int) -> list[tuple[BlockInput, Reading]]:
         results = []
         for batch in self._batches([self.prepare(layout, block, scheme) for layout, block in blocks]):
-            with self.stopwatch("network"), self._running():
-                outputs = self.model.read(ReadBatch.of(batch, self.model.device))[:3]
-                arrays = [output.float().cpu().numpy() for output in outputs]
+            with self.stopwatch("network"), running(self.model, self.threads):
+                outputs = self.model.read(ReadBatch.of(batch, self.model.device))[:4]
+                arrays = [output.float().cpu().numpy() for output in outputs if output is not None]
             for row, block in enumerate(batch):
                 results.append((block, Reading(*(array[row, : len(block.heads)] for array in arrays))))
         return results
@@ -66,7 +70,7 @@ class TorchBackend(Backend):
         device = self.model.device
         for batch in self._batches(blocks):
             inputs, sources, targets = zip(*batch, strict=True)
-            with self.stopwatch("antecedents"), self._running():
+            with self.stopwatch("antecedents"), running(self.model, self.threads):
                 states = (pad(arrays, device).to(self.model.dtype) for arrays in (sources, targets))
                 links = self.model.antecedent_pointer(*states, LinkBatch.of(inputs, device)).cpu().numpy()
             results += [links[row, : len(b.heads), : 1 + len(b.candidates)] for row, b in enumerate(inputs)]

@@ -14,14 +14,14 @@ from ..model.phrases import Kind
 from ..model.results import Result
 from ..model.rewriting import Rewriter
 from .lists import as_spans
-from .matching import last_word
+from .matching import last_unit
 
 _WANTS_A_NAME = re.compile(r"그|그녀|그녀?들|그들|이들|[그이](것|곳|분)|이 \S+")
 
 
 def _entities_of(document: Document) -> Callable[[Span], set[int]]:
     """The gold clusters with a mention that ends in a span's last word."""
-    word_of = last_word(document.text)
+    word_of = last_unit(document)
     entities: dict[int, set[int]] = {}
     for number, cluster in enumerate(document.clusters or []):
         for span in cluster:
@@ -53,7 +53,7 @@ def link_reliability(documents: Sequence[Document], results: Sequence[Result]) -
 
 def count_replacements(document: Document, rewriter: Rewriter, kind_of: Callable[[Span], Kind]) -> Counter[str]:
     """Replacements `made` and `right`; then labelled mentions that are `wanted`, and of those the ones `reached`."""
-    entities_of, word_of = _entities_of(document), last_word(document.text)
+    entities_of, word_of = _entities_of(document), last_unit(document)
     replaced = rewriter.replaced()
     replaced_words = {word_of(mention) for mention, _ in replaced}
     wanted = [

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -93,3 +94,18 @@ def match_mentions(
         return _by_annotated_head(key, response, singletons)
     head_of = last_word(key.text) if match == "head" else lambda span: span
     return by_head(key.clusters or [], head_of, singletons), by_head(response.clusters or [], head_of, singletons)
+
+
+def match_response(key: Document, clusters: SpanClusters, match: Match = "head") -> tuple[Matched, Matched]:
+    """For a system's own clusters, which have no annotated heads."""
+    return match_mentions(key, replace(key, clusters=list(map(list, clusters)), heads={}), match)
+
+
+def count_response(key: Document, clusters: SpanClusters) -> np.ndarray:
+    return count_matched(*match_response(key, clusters))
+
+
+def last_unit(document: Document) -> Callable[[Span], int]:
+    """As `last_word`, but by the corpus's tokens where it marks heads, since Japanese has no spaces."""
+    tokens = [token for sentence in document.tokens or [] for token in sentence]
+    return _last_of(tokens) if document.heads and tokens else last_word(document.text)

@@ -2,19 +2,19 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ..corpora.document import Document
 from ..model.analysis import Span, analyse
+from ..model.languages import KOREAN
 from ..model.results import Result
 from ..model.rewriting import Rewriter
 from .breakdown import Compared, by_kind, by_length, kinds_in, list_errors, named_pronouns
 from .links import count_replacements, link_reliability
 from .lists import as_spans
-from .matching import Match, count_matched, match_mentions
+from .matching import Match, count_matched, match_mentions, match_response
 from .metrics import summarise
 from .significance import compare, interval
 
@@ -47,13 +47,20 @@ def _name_spans(result: Result) -> dict[Span, Span]:
     return names
 
 
-def evaluation_report(keys: Sequence[Document], results: Sequence[Result], with_errors: bool = False) -> dict[str, Any]:
+def evaluation_report(
+    keys: Sequence[Document],
+    results: Sequence[Result],
+    with_errors: bool = False,
+    language: str = KOREAN,
+    match: Match = "head",
+) -> dict[str, Any]:
     compared = []
     replacements: Counter[str] = Counter()
-    for key, result, analysis in zip(keys, results, analyse(keys), strict=True):
-        matched = match_mentions(key, replace(key, clusters=as_spans(result), heads={}))
+    for key, result, analysis in zip(keys, results, analyse(keys, language=language), strict=True):
+        matched = match_response(key, as_spans(result), match)
         compared.append(Compared(key, *matched, _name_spans(result), kinds_in(analysis)))
-        replacements.update(count_replacements(key, Rewriter.of_result(analysis, result), compared[-1].kind_of))
+        if language == KOREAN:
+            replacements.update(count_replacements(key, Rewriter.of_result(analysis, result), compared[-1].kind_of))
     counts = np.array([count_matched(item.key, item.response) for item in compared])
     errors = list(list_errors(compared))
     kinds = by_kind(compared)

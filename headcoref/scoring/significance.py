@@ -13,20 +13,20 @@ def _weighted_f1(weights: np.ndarray, counts: np.ndarray) -> np.ndarray:
     return conll_f1(np.tensordot(weights, counts, 1))
 
 
-def _resampled_f1(counts: np.ndarray) -> np.ndarray:
+def resampled_f1(counts: np.ndarray, seed: int = 0) -> np.ndarray:
     # The seed is fixed, so that two systems meet the same samples and a report can be repeated.
-    random, size = np.random.default_rng(0), len(counts)
+    random, size = np.random.default_rng(seed), len(counts)
     draws = (np.bincount(random.integers(size, size=size), minlength=size) for _ in range(RESAMPLES))
     return np.array([_weighted_f1(draw, counts) for draw in draws])
 
 
-def _middle_95(values: np.ndarray) -> list[float]:
+def middle_95(values: np.ndarray) -> list[float]:
     return np.percentile(values, [2.5, 97.5]).tolist()
 
 
 def interval(counts: np.ndarray) -> list[float] | None:
     """The 95% bootstrap interval of the CoNLL F1. One document gives none."""
-    return _middle_95(_resampled_f1(counts)) if len(counts) > 1 else None
+    return middle_95(resampled_f1(counts)) if len(counts) > 1 else None
 
 
 def compare(first: np.ndarray, second: np.ndarray) -> dict[str, Any]:
@@ -40,6 +40,6 @@ def compare(first: np.ndarray, second: np.ndarray) -> dict[str, Any]:
     return {
         "conll_f1": float(conll_f1(second.sum(0))),
         "difference": lead,
-        "difference_interval": _middle_95(_resampled_f1(first) - _resampled_f1(second)) if len(first) > 1 else None,
+        "difference_interval": middle_95(resampled_f1(first) - resampled_f1(second)) if len(first) > 1 else None,
         "p_value": (as_large + 1) / (RESAMPLES + 1),
     }

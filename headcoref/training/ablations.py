@@ -6,11 +6,32 @@ from collections.abc import Sequence
 from statistics import fmean, stdev
 from typing import Any
 
+import numpy as np
+
+from ..corpora import read_labelled
 from ..errors import InputError
+from ..loading import load
+from ..scoring.lists import as_spans
+from ..scoring.matching import count_response
+from ..scoring.significance import middle_95, resampled_f1
+from ..views.tables import with_interval
+from .recipe import Recipe
 from .recipe_file import read_recipe
 from .run import train
 
 FULL = "full"
+
+
+def _resampled_mean(members: Sequence[Recipe]) -> np.ndarray:
+    """The mean score over seeds and dev corpora, for each bootstrap sample. Every variant meets the same samples."""
+    samples = []
+    for member in members:
+        coref = load(member.output, backend="torch")
+        for number, corpus in enumerate(member.dev):
+            documents = read_labelled(member.locate(corpus.path), corpus.format)
+            responses = map(as_spans, coref(documents, scheme=corpus.scheme))
+            samples.append(resampled_f1(np.array(list(map(count_response, documents, responses))), seed=number))
+    return np.mean(samples, axis=0)
 
 
 def run_ablations(
@@ -26,17 +47,19 @@ def run_ablations(
             raise InputError(f"{path}: no ablation is called {name!r}; the nearest is {nearest!r}")
     variants = {FULL: full} | {name: read_recipe(path, overrides, name) for name in only or full.ablations}
     rows: list[dict[str, Any]] = []
-    means = {}
+    means, samples = {}, {}
     for name, recipe in variants.items():
         folder = re.sub(r"\W+", "-", name)
         recipe = recipe.model_copy(update={"output": f"{full.output}/{folder}", "hub": None})
-        scores = [train(recipe.with_seed(seed))["best"]["mean"] for seed in seeds or [recipe.training.seed]]
-        means[name] = fmean(scores)
+        members = [recipe.with_seed(seed) for seed in seeds or [recipe.training.seed]]
+        scores = [train(member)["best"]["mean"] for member in members]
+        means[name], samples[name] = fmean(scores), _resampled_mean(members)
+        change = with_interval(means[name] - means[FULL], middle_95(samples[name] - samples[FULL]), "+")
         rows.append(
             {
                 "Model": name,
-                "Dev CoNLL F1": f"{means[name]:.2f}",
-                "Δ": "" if name == FULL else f"{means[name] - means[FULL]:+.2f}",
+                "Dev CoNLL F1": with_interval(means[name], middle_95(samples[name])),
+                "Δ": "" if name == FULL else change,
                 "Standard deviation": f"{stdev(scores):.2f}" if len(scores) > 1 else "",
                 "By seed": " ".join(f"{score:.2f}" for score in scores),
             }

@@ -32,7 +32,7 @@ class ExampleMaker:
 
     def __call__(self, documents: Sequence[Document], scheme: int) -> list[Example]:
         examples = []
-        for document, analysis in zip(documents, analyse(documents), strict=True):
+        for document, analysis in zip(documents, analyse(documents, language=self.config.language), strict=True):
             layout = lay_out(analysis, self.config)
             blocks = [block_input(layout, block, self.cutter, self.config, scheme) for block in layout.blocks]
             examples.append(

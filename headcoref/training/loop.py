@@ -11,9 +11,9 @@ import torch
 from accelerate import Accelerator
 from tqdm.auto import tqdm
 
-from ..model.batching import Batch
+from ..baselines.loss import ranking_loss
 from .examples import Example
-from .losses import Totals, step_loss
+from .losses import Totals, pointer_loss
 from .recipe import Recipe, Training
 from .state import STATE_FILE, Progress, load_state, save_state
 from .validation import Validator
@@ -47,8 +47,11 @@ class Loop:
     ) -> None:
         self.recipe, self.settings, self.accelerator = recipe, recipe.training, accelerator
         self.model, self.corpora, self.validator = model, corpora, validator
+        self.loss = pointer_loss if recipe.span_ranker is None else ranking_loss
         if self.settings.gradient_checkpointing:
             model.encoder.gradient_checkpointing_enable({"use_reentrant": False})
+        if accelerator.device.type == "cpu" and accelerator.mixed_precision == "bf16":
+            model.encoder.set_attn_implementation("eager")  # The fused kernel's gradient is slow there.
         optimizer = _make_optimizer(model.to(accelerator.device).train(), self.settings)
         self.network, self.optimizer = accelerator.prepare(model, optimizer)
 
@@ -88,9 +91,7 @@ class Loop:
         # A process without examples must still join the others' gradient exchange, so it runs one at no weight.
         for part in parts or [examples[:1]]:
             with accelerator.no_sync(self.network) if parts and part is not parts[-1] else nullcontext():
-                batch = Batch.of([example.blocks for example in part], accelerator.device)
-                first_offset = self.model.config.start_offsets.start
-                loss = bool(parts) * step_loss(self.network(batch), batch, part, totals, self.recipe, first_offset)
+                loss = bool(parts) * self.loss(self.network, part, totals, self.recipe, self.model)
                 accelerator.backward(loss * accelerator.num_processes)  # The exchange averages; we want the sum.
             share += loss.detach()
         accelerator.clip_grad_norm_(self.network.parameters(), settings.max_gradient_norm)

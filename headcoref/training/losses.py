@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from torch import Tensor
@@ -10,7 +11,6 @@ from torch.nn import functional
 from ..model.batching import Batch, pad
 from ..model.inputs import MASKED, BlockInput
 from ..model.layers import LABEL_KINDS
-from ..model.modeling_headcoref import HeadCorefOutput
 from .examples import Example
 from .recipe import Distillation, Recipe
 from .targets import NO_MENTION, Gold, right_links
@@ -37,16 +37,17 @@ class Totals:
         )
 
 
-def _right_columns(
-    block: BlockInput, gold: Gold | None, first_offset: int, nearest: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """Masks over the links and the starts. A head with an empty row is not scored."""
+def _right_columns(block: BlockInput, gold: Gold | None, first_offset: int, nearest: bool) -> list[np.ndarray]:
+    """Masks over the links, the starts and the ends. A head with an empty row is not scored."""
     if gold is None:
-        return np.zeros((len(block.heads), 1 + len(block.candidates)), bool), np.zeros_like(block.start_mask)
+        links = np.zeros((len(block.heads), 1 + len(block.candidates)), bool)
+        return [links, np.zeros_like(block.start_mask), np.zeros_like(block.end_mask)]
     heads = block.own_heads
-    starts = gold.lengths[heads, None] - first_offset == np.arange(block.start_mask.shape[1])
-    starts &= block.start_mask & (gold.clusters[heads, None] != NO_MENTION)
-    return right_links(gold.clusters, heads, block.candidates, nearest), starts
+    edges = [
+        (columns[heads, None] == np.arange(mask.shape[1])) & mask & (gold.clusters[heads, None] != NO_MENTION)
+        for columns, mask in ((gold.lengths - first_offset, block.start_mask), (gold.after, block.end_mask))
+    ]
+    return [right_links(gold.clusters, heads, block.candidates, nearest), *edges]
 
 
 def _summed_probability_loss(log_probabilities: Tensor, right: Tensor) -> Tensor:
@@ -82,22 +83,21 @@ def _tagging_loss(tags: dict[str, Tensor], labels: Tensor) -> Tensor | float:
     )
 
 
-def step_loss(
-    output: HeadCorefOutput,
-    batch: Batch,
-    examples: Sequence[Example],
-    totals: Totals,
-    recipe: Recipe,
-    first_offset: int,
-) -> Tensor:
-    """These examples' share of the step's loss."""
-    assert output.links is not None and output.starts is not None
+def pointer_loss(network: Any, examples: Sequence[Example], totals: Totals, recipe: Recipe, model: Any) -> Tensor:
+    """These examples' share of the step's loss. `network` is `model` as Accelerate has wrapped it."""
+    batch, first_offset = (
+        Batch.of([example.blocks for example in examples], model.device),
+        model.config.start_offsets.start,
+    )
+    output = network(batch)
     settings = recipe.training
     nearest = settings.antecedents == "nearest"
     right = [_right_columns(b, e.gold, first_offset, nearest) for e in examples for b in e.blocks]
-    links, starts = (pad(masks, output.links.device) for masks in zip(*right, strict=True))
+    links, starts, ends = (pad(masks, output.links.device) for masks in zip(*right, strict=True))
     loss = settings.alpha * _summed_probability_loss(output.links, links) / totals.labelled_heads
     loss += (1 - settings.alpha) * _summed_probability_loss(output.starts, starts) / totals.mentions
+    if output.ends is not None:
+        loss += (1 - settings.alpha) * _summed_probability_loss(output.ends, ends) / totals.mentions
     if (distillation := recipe.distillation) is not None:
         taught = _distillation_loss(output.starts, output.links, examples, batch.read.head_mask, distillation)
         loss = (

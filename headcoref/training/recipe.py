@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from accelerate.utils import LoggerType
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
+from ..baselines.configuration import SpanRankerConfig
 from ..corpora.formats import FORMATS
 from ..model.configuration_headcoref import HeadCorefConfig
 
@@ -89,15 +90,19 @@ class Hub(Section):
     private: bool | None = None
 
 
-def _model_settings() -> dict[str, Any]:
+def _settings_of(config: type) -> dict[str, Any]:
     derived = ("format_version", "encoder_config", "schemes", "thresholds", "calibrations", "provenance")
     bounded = {int: Count, float: Fraction}
-    kinds: dict[str, Any] = {name: bounded.get(kind, kind) for name, kind in HeadCorefConfig.__annotations__.items()}
-    kinds["window_length"] = kinds["block_length"] = Annotated[int, Field(ge=8)]
-    return {name: (kind, getattr(HeadCorefConfig, name)) for name, kind in kinds.items() if name not in derived}
+    special = dict.fromkeys(("window_length", "block_length"), Annotated[int, Field(ge=8)]) | {"refinements": Natural}
+    return {
+        name: (special.get(name) or bounded.get(kind, kind), getattr(config, name))
+        for name, kind in config.__annotations__.items()
+        if name not in derived
+    }
 
 
-ModelSettings: Any = create_model("ModelSettings", __base__=Section, **_model_settings())
+ModelSettings: Any = create_model("ModelSettings", __base__=Section, **_settings_of(HeadCorefConfig))
+RankerSettings: Any = create_model("RankerSettings", __base__=Section, **_settings_of(SpanRankerConfig))
 
 
 class Recipe(Section):
@@ -109,6 +114,7 @@ class Recipe(Section):
     train: Annotated[Corpora, Field(min_length=1)]
     dev: Corpora = []
     model: ModelSettings = ModelSettings()
+    span_ranker: RankerSettings | None = None
     training: Training = Training()
     distillation: Distillation | None = None
     half_precision_weights: bool = False

@@ -84,6 +84,12 @@ def _validate(table: dict[str, Any], place: str) -> Recipe:
         raise InputError(f"{place}: {_explain(error)}") from None
     if (recipe.checkpoint is None) == (recipe.encoder is None):
         raise InputError(f'{place}: give either checkpoint = "..." to fine-tune, or an [encoder] to start from')
+    if recipe.span_ranker is not None and (
+        recipe.checkpoint or recipe.distillation or recipe.model.use_tagging_heads or recipe.model.language == "en"
+    ):
+        raise InputError(
+            f"{place}: [span_ranker] starts from an [encoder], in Korean or Japanese, without teachers or tagging heads"
+        )
     return recipe
 
 

@@ -5,10 +5,12 @@ from typing import Any
 import torch
 from torch import nn
 
+from ..baselines.span_ranker import SpanRankerModel
 from ..corpora import read_documents
 from ..errors import InputError
 from ..loading import load_checkpoint
 from ..model.modeling_headcoref import HeadCorefModel
+from ..model.pretrained import CorefModel
 from .encoders import load_encoder, reads_morphemes
 from .recipe import Recipe
 
@@ -16,7 +18,7 @@ from .recipe import Recipe
 _CHANGEABLE = ("dropout", "window_length", "block_length", "recent_heads", "memory_size", "sru_implementation")
 
 
-def _from_encoder(recipe: Recipe, settings: dict[str, Any]) -> tuple[HeadCorefModel, Any]:
+def _from_encoder(recipe: Recipe, settings: dict[str, Any]) -> tuple[CorefModel, Any]:
     assert recipe.encoder is not None
     texts = [document.text for path in recipe.encoder.vocabulary for document in read_documents(recipe.locate(path))]
     encoder, tokenizer = load_encoder(recipe.encoder, texts)
@@ -24,11 +26,15 @@ def _from_encoder(recipe: Recipe, settings: dict[str, Any]) -> tuple[HeadCorefMo
         "encoder_input": "morphemes" if reads_morphemes(tokenizer.get_vocab()) else "text",
         "window_length": min(512, _longest_window(encoder.config)),
     }
-    return HeadCorefModel.from_encoder(encoder, schemes=recipe.schemes(), **detected | settings), tokenizer
+    kind: type[CorefModel] = HeadCorefModel if recipe.span_ranker is None else SpanRankerModel
+    settings |= recipe.span_ranker.model_dump() if recipe.span_ranker else {}
+    return kind.from_encoder(encoder, schemes=recipe.schemes(), **detected | settings), tokenizer
 
 
-def _from_checkpoint(recipe: Recipe, settings: dict[str, Any]) -> tuple[HeadCorefModel, Any]:
+def _from_checkpoint(recipe: Recipe, settings: dict[str, Any]) -> tuple[CorefModel, Any]:
     model, tokenizer = load_checkpoint(recipe.checkpoint, **{k: v for k, v in settings.items() if k in _CHANGEABLE})
+    if isinstance(model, SpanRankerModel):
+        raise InputError(f"checkpoint: {recipe.checkpoint} is a span ranker, and only the pointer model is fine-tuned")
     for name, value in settings.items():
         if getattr(model.config, name) != value:
             raise InputError(f"model.{name}: fine-tuning can change only {', '.join(_CHANGEABLE)}")
@@ -45,7 +51,7 @@ def _longest_window(encoder_config: Any) -> int:
     return getattr(encoder_config, "max_position_embeddings", 512) - reserved
 
 
-def starting_point(recipe: Recipe) -> tuple[HeadCorefModel, Any]:
+def starting_point(recipe: Recipe) -> tuple[CorefModel, Any]:
     build = _from_checkpoint if recipe.encoder is None else _from_encoder
     model, tokenizer = build(recipe, recipe.model.model_dump(exclude_unset=True))
     if model.config.window_length > (longest := _longest_window(model.config.encoder_config)):

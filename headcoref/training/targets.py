@@ -1,11 +1,14 @@
 """Turn labelled spans into the pointers' targets."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..model.analysis import Span
+from ..model.languages import LANGUAGES
 from ..model.layout import Layout
+from ..model.morphemes import Morpheme
 
 NO_MENTION = -1
 
@@ -14,7 +17,8 @@ NO_MENTION = -1
 class Gold:
     clusters: np.ndarray  # [heads], a cluster number or NO_MENTION
     lengths: np.ndarray  # [heads], morphemes from the mention's start to its head
-    reached: int  # mentions that end exactly at a candidate
+    after: np.ndarray  # [heads], morphemes from its head to its end
+    reached: int  # mentions that have a candidate exactly at their head
 
 
 def _head_for(start: int, end: int, head_ends: np.ndarray, text: str) -> int | None:
@@ -27,20 +31,39 @@ def _head_for(start: int, end: int, head_ends: np.ndarray, text: str) -> int | N
     return None
 
 
-def find_gold(layout: Layout, clusters: list[list[Span]]) -> Gold:
-    text = layout.analysis.clean
-    head_ends = layout.spans[layout.heads, 1]
-    numbers, lengths = np.full(len(head_ends), NO_MENTION), np.zeros(len(head_ends), int)
-    mentions = [(text.clean_span(*span), number) for number, cluster in enumerate(clusters) for span in cluster]
-    reached = 0
+def _place_at_ends(layout: Layout, mentions: list[tuple[Span, int]], gold: Gold) -> int:
+    head_ends, reached = layout.spans[layout.heads, 1], 0
     # One mention ends at a head. The longer comes later here, and so wins.
     for (start, end), number in sorted(mentions, key=lambda mention: -mention[0][0]):
-        head = _head_for(start, end, head_ends, text.text) if start < end else None
-        if head is not None:
+        if (head := _head_for(start, end, head_ends, layout.analysis.clean.text)) is not None:
             first = int(np.searchsorted(layout.spans[:, 1], start, "right"))
-            numbers[head], lengths[head] = number, max(layout.heads[head] - first, 0)
+            gold.clusters[head], gold.lengths[head] = number, max(layout.heads[head] - first, 0)
             reached += int(head_ends[head] == end)
-    return Gold(numbers, lengths, reached)
+    return reached
+
+
+def _place_by_rank(
+    layout: Layout, mentions: list[tuple[Span, int]], gold: Gold, rank: Callable[[Sequence[Morpheme]], list[int]]
+) -> int:
+    """Shorter mentions choose their heads first."""
+    free = {morpheme: head for head, morpheme in enumerate(layout.heads.tolist())}
+    for (start, end), number in sorted(mentions, key=lambda mention: mention[0][1] - mention[0][0]):
+        first = int(np.searchsorted(layout.spans[:, 1], start, "right"))
+        words = layout.analysis.morphemes[first : np.searchsorted(layout.spans[:, 0], end)]
+        if (at := next((at for at in rank(words) if first + at in free), None)) is not None:
+            head = free.pop(first + at)
+            gold.clusters[head], gold.lengths[head], gold.after[head] = number, at, len(words) - 1 - at
+    return len(layout.heads) - len(free)
+
+
+def find_gold(layout: Layout, clusters: list[list[Span]]) -> Gold:
+    text, count = layout.analysis.clean, len(layout.heads)
+    mentions = [(text.clean_span(*span), number) for number, cluster in enumerate(clusters) for span in cluster]
+    mentions = [((start, end), number) for (start, end), number in mentions if start < end]
+    gold = Gold(np.full(count, NO_MENTION), np.zeros(count, int), np.zeros(count, int), 0)
+    rank = LANGUAGES[layout.analysis.language].heads_by_rank
+    reached = _place_at_ends(layout, mentions, gold) if rank is None else _place_by_rank(layout, mentions, gold, rank)
+    return replace(gold, reached=reached)
 
 
 def right_links(clusters: np.ndarray, heads: np.ndarray, candidates: np.ndarray, nearest: bool = False) -> np.ndarray:

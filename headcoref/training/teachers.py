@@ -122,6 +122,9 @@ def add_teacher_outputs(
 ) -> list[list[Example]]:
     """The examples of each (scheme, documents, examples), each with the file that holds its teacher's outputs."""
     configs = [HeadCorefConfig.from_pretrained(checkpoint_name(name)) for name in settings.teachers]
+    for name, config in zip(settings.teachers, configs, strict=True):
+        if hasattr(config, "span_ratio"):
+            raise InputError(f"distillation.teachers: {name} is a span ranker, which has no pointers to teach")
     check_same_layout([student, *configs])
     digest = _teachers_digest(settings)
     wanted: dict[str, dict[Path, Document]] = {}

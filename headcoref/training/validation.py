@@ -10,12 +10,12 @@ from accelerate import Accelerator
 from accelerate.utils import gather_object
 
 from ..corpora import Document
+from ..model.backends import choose_backend
 from ..model.calibration import Calibration
 from ..model.decoding import Pointers, find_clusters, source_spans
 from ..model.layout import Layout
 from ..model.resolver import Resolver
-from ..model.torch_backend import TorchBackend
-from ..scoring.matching import count_by_word
+from ..scoring.matching import count_response
 from ..scoring.metrics import COUNTS_SHAPE, conll_f1
 from .calibration import fit_calibration, judged_links
 from .recipe import Corpus
@@ -41,7 +41,7 @@ class Validator:
         self, corpora: list[tuple[Corpus, list[Document]]], model: Any, tokenizer: Any, accelerator: Accelerator
     ) -> None:
         self.model, self.accelerator = model, accelerator
-        self.resolver = Resolver(TorchBackend(model, tokenizer), threads=1)
+        self.resolver = Resolver(choose_backend(model, tokenizer, "torch", None), threads=1)
         self.corpora = [corpus for corpus, _ in corpora]
         self.documents = [documents[accelerator.process_index :: accelerator.num_processes] for _, documents in corpora]
         self.layouts = [self.resolver.lay_out(documents) for documents in self.documents]
@@ -63,7 +63,7 @@ class Validator:
         for document, layout, pointers in self._pointed(index):
             for row, threshold in enumerate(THRESHOLDS):
                 spans = source_spans(layout, find_clusters(layout, pointers, threshold, singletons=False))
-                counts[row] += count_by_word(document.text, document.clusters or [], spans)
+                counts[row] += count_response(document, spans)
         return counts
 
     def __call__(self) -> DevScores:

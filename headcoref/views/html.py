@@ -18,7 +18,7 @@ from ..corpora.document import Document
 from ..model.results import Result
 from ..scoring.breakdown import find_faults
 from ..scoring.lists import as_spans
-from ..scoring.matching import match_mentions
+from ..scoring.matching import match_response
 from .terminal import one_line, printable
 
 _FOLDER = Path(__file__).with_name("viewer")
@@ -45,7 +45,7 @@ def _marks(document: Document, result: Result) -> list[Mark]:
         for m in cluster["mentions"]
     }
     if document.clusters is not None:
-        key, response = match_mentions(document, replace(document, clusters=as_spans(result), heads={}))
+        key, response = match_response(document, as_spans(result))
         for error, span, _, expected in find_faults(key, response):
             mark = marks.get(span, Mark(*span, None, "Not found"))
             belongs = f"; labelled with {document.text[slice(*expected)]}" if expected else ""

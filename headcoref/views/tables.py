@@ -46,6 +46,7 @@ def render_report(report: dict[str, Any]) -> str:
             for row in report["by_score"]
         )
         parts.append(table(["Scores from", "Links", "Mean score", "Share right"], rows))
+    if report.get("rewriting"):
         parts.append(
             "Rewriting: {right} of {made} replacements are right. "
             "{reached} of the {wanted} pronouns and 이 phrases that have a name are replaced.".format(
@@ -61,3 +62,30 @@ def render_report(report: dict[str, Any]) -> str:
             f"p = {other['p_value']:.3f}"
         )
     return "\n\n".join(parts)
+
+
+def with_interval(value: float | None, bounds: list[float] | None, sign: str = "") -> str:
+    if value is None:
+        return ""
+    return f"{value:{sign}.1f}" + (f" ({bounds[0]:{sign}.1f} to {bounds[1]:{sign}.1f})" if bounds else "")
+
+
+def _render_comparison(systems: list[dict[str, Any]]) -> str:
+    rows = (
+        [
+            *(row[key] for key in ("model", "muc", "b_cubed", "ceaf_e")),
+            with_interval(row["conll_f1"], row["conll_f1_interval"]),
+            with_interval(row["difference"], row["difference_interval"], "+"),
+            row.get("documents_a_second"),
+            row.get("peak_memory_gb") and f"{row['peak_memory_gb']:.2f}",
+        ]
+        for row in systems
+    )
+    return table(["Model", "MUC", "B³", "CEAF-φ4", "CoNLL F1", "Δ", "Documents a second", "Peak GB"], rows)
+
+
+def render(report: dict[str, Any]) -> str:
+    """Any command's report."""
+    if "systems" in report:
+        return _render_comparison(report["systems"])
+    return render_report(report) if "conll_f1" in report else table(["Measure", "Score"], report.items())

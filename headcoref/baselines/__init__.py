@@ -1,0 +1,1 @@
+"""The systems that the pointer model is compared with."""

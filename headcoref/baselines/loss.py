@@ -1,0 +1,51 @@
+"""The span ranker's loss: the summed probability of right antecedents, and whether each span is a mention.
+
+The papers leave out the second term. With this little data, pruning would throw most mentions away without it.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from ..model.inputs import MASKED
+from ..training.examples import Example
+from ..training.losses import Totals
+from ..training.recipe import Recipe
+from ..training.targets import NO_MENTION
+from .inputs import SpanBatch, head_positions
+from .scorer import Ranking
+
+
+def _gold_clusters(example: Example, shape: torch.Size) -> np.ndarray:
+    """[starts, widths]: each span's cluster, or NO_MENTION."""
+    assert example.gold is not None
+    gold, clusters = example.gold, np.full(shape, NO_MENTION)
+    starts = head_positions(example.blocks) - gold.lengths
+    fits = (gold.clusters != NO_MENTION) & (gold.lengths < shape[1]) & (starts >= 0)
+    clusters[starts[fits], gold.lengths[fits]] = gold.clusters[fits]
+    return clusters
+
+
+def _document_loss(ranking: Ranking, example: Example) -> Tensor:
+    scores = ranking.mention_scores
+    clusters = torch.from_numpy(_gold_clusters(example, scores.shape)).to(scores.device)
+    is_mention = (clusters != NO_MENTION) & (scores > MASKED)
+    mention_loss = functional.binary_cross_entropy_with_logits(scores, is_mention.float(), reduction="sum")
+    own = clusters[ranking.starts, ranking.ends - ranking.starts]
+    right = (own[ranking.earlier] == own[:, None]) & (own[:, None] != NO_MENTION) & (ranking.links[:, 1:] > MASKED / 2)
+    right = torch.cat([~right.any(1, keepdim=True), right], dim=1)
+    return mention_loss / 2 - ranking.links.masked_fill(~right, MASKED).logsumexp(1).sum()
+
+
+def ranking_loss(network: Any, examples: Sequence[Example], totals: Totals, recipe: Recipe, model: Any) -> Tensor:
+    """These examples' share of the step's loss, as `pointer_loss` gives it for the pointer model."""
+    rankings = network(SpanBatch.of([example.blocks for example in examples], model.device))
+    losses = [
+        _document_loss(ranking, example) if example.gold else 0 * ranking.links[:, 0].sum()
+        for ranking, example in zip(rankings, examples, strict=True)
+    ]
+    return torch.stack(losses).sum() / totals.labelled_heads
