@@ -2,13 +2,12 @@
 
 import argparse
 import multiprocessing
-import resource
-import sys
 import time
 
 from corpus import first_texts
 
 import headcoref
+from headcoref.memory import peak_memory
 
 LENGTHS = (1_000, 3_000, 10_000, 30_000, 100_000)
 
@@ -25,9 +24,7 @@ def measure(corpus: str, words: int) -> tuple[float, float]:
         started = time.perf_counter()
         coref(text)
         times.append(time.perf_counter() - started)
-    return min(times), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
-        1 if sys.platform == "darwin" else 1024
-    ) / 1e9
+    return min(times), peak_memory() or float("nan")
 
 
 def plot(seconds: list[float], path: str) -> None:

@@ -67,7 +67,7 @@ def view(text: str, clusters: Any, *, gold: Any = None, title: str = "Coreferenc
     from .corpora import Document
     from .views import html
 
-    listed = clusters.get("clusters") if isinstance(clusters, Mapping) else clusters
+    listed: Any = clusters.get("clusters") if isinstance(clusters, Mapping) else clusters
     listed = list(listed) if isinstance(listed, Iterable) else listed
     spans = checked_clusters(text, listed)
     found = [_as_cluster(text, given, own) for given, own in zip(listed, spans, strict=True) if own]

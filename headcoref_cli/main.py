@@ -1,5 +1,6 @@
 """The `headcoref` command."""
 
+import gc
 import io
 import os
 import sys
@@ -43,4 +44,6 @@ def main(arguments: list[str] | None = None) -> None:
         cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
         complain(f"cannot reach the Hub: {cause}" if from_network else cause)
         code = 1
+    finally:
+        gc.unfreeze()
     sys.exit(code)

@@ -1,5 +1,6 @@
 """`headcoref resolve`."""
 
+import gc
 from itertools import tee
 from pathlib import Path
 from typing import Annotated, Any
@@ -60,6 +61,7 @@ def resolve(
     coref = headcoref.load(
         models, combine=combine.value, backend=backend.value, device=device, threads=threads, **settings
     )
+    gc.freeze()  # Or each full collection would walk all that torch and transformers hold.
     with (
         Progress(inputs.size(), progress, output) as bar,
         results_writer(target, output, inputs, coref, settings) as writer,

@@ -59,7 +59,7 @@ class Inputs:
         just_made = output is None and written is not None and written.st_size == 0
         if just_made or (resuming and output is not None and marker_of(output).exists()):
             self.paths = [path for path in self.paths if path in (names or "-") or not _is_same_file(path, written)]
-        for path in [*self.paths, *([also_read] if also_read else [])]:
+        for path in [*self.paths, *([str(also_read)] if also_read else [])]:
             if _is_same_file(path, written):
                 raise typer.TyperException(f"{output or path}: this is also an input. Write to another file.")
 

@@ -110,7 +110,9 @@ def test_one_command_runs_the_papers_ablations_over_seeds(cli, etri_and_korbert,
 
     output = cli("ablate", recipe, *SMALL, "--only", "no entity", "--seed", 1, "--seed", 2)[1]
     assert output.count("already trained") == 2
-    assert re.search(r"\| no entity +\| [\d.]+ +\| [-+][\d.]+ +\| [\d.]+ +\| [\d.]+ [\d.]+", output)
+    assert re.search(
+        r"\| no entity +\| [\d.]+ \([\d.]+ to [\d.]+\) +\| [-+][\d.]+ \(.+\) +\| [\d.]+ +\| [\d.]+ [\d.]+", output
+    )
     assert "the nearest is 'no entity'" in cli("ablate", recipe, "--only", "entity")[2]
 
 

@@ -1,7 +1,6 @@
 """The paper's main table: accuracy, speed and memory of several checkpoints on one corpus."""
 
 import multiprocessing
-import sys
 import time
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -15,6 +14,7 @@ from transformers import AutoConfig
 from ..corpora import Document
 from ..errors import InputError
 from ..loading import checkpoint_name, load
+from ..memory import peak_memory
 from ..model.analysis import Span
 from ..scoring.lists import as_spans
 from ..scoring.matching import Match, count_matched, match_response
@@ -33,15 +33,7 @@ def _timed_run(model: str, options: dict[str, Any], documents: list[Document]) -
         _in_this_process[model](documents[:4])
     started = time.perf_counter()
     results = _in_this_process[model](documents)
-    return list(map(as_spans, results)), time.perf_counter() - started, _peak_memory()
-
-
-def _peak_memory() -> float | None:
-    if sys.platform == "win32":
-        return None
-    import resource
-
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    return list(map(as_spans, results)), time.perf_counter() - started, peak_memory()
 
 
 def _counts(documents: Sequence[Document], responses: Any, match: Match) -> np.ndarray:

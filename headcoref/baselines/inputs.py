@@ -33,8 +33,9 @@ class SpanDocument:
         heads[positions] = np.arange(len(positions))
         related = [b.own_heads[b.matches[:, 0]] * len(sentences) + b.candidates[b.matches[:, 1]] for b in blocks]
         # A last entry past all others gives every search a place to land.
-        related, relations = [*related, [len(sentences) ** 2]], [*(block.matches[:, 2] for block in blocks), [0]]
-        arrays = (sentences, [blocks[0].scheme], heads, np.concatenate(related), np.concatenate(relations))
+        pairs = np.append(np.concatenate(related), len(sentences) ** 2)
+        relations = np.append(np.concatenate([block.matches[:, 2] for block in blocks]), 0)
+        arrays = (sentences, [blocks[0].scheme], heads, pairs, relations)
         return cls(*(torch.as_tensor(array, dtype=torch.long, device=device) for array in arrays))
 
     def relations_between(self, later: Tensor, earlier: Tensor) -> Tensor:

@@ -55,7 +55,8 @@ def _mention(phrase: Any, tokens: list[Span]) -> tuple[Span, Span] | None:
 
 
 def _document(identifier: str, sentences: list[Any], place: str, skipped: Skipped) -> Document:
-    text, tokens, mentions = "", [], {}
+    text, tokens = "", []
+    mentions: dict[Any, tuple[Span, Span] | None] = {}
     for sentence in sentences:
         text += "\n" * bool(text)
         tokens.append([(len(text), len(text := text + morpheme.text)) for morpheme in sentence.morphemes])

@@ -52,10 +52,12 @@ def gather_pointers(layout: Layout, scores: Iterable[BlockScores], config: HeadC
         is_mention[block.heads] = 1 - np.exp(score.links[:, 0])
         rows, columns = np.nonzero(score.links[:, 1:] > _NEGLIGIBLE)
         heads, earlier = rows + block.heads.start, block.candidates[columns]
-        chances = np.exp(score.links[rows, columns + 1])
-        for head, antecedent, chance in zip(heads.tolist(), earlier.tolist(), chances.tolist(), strict=True):
-            if antecedent < head:
-                antecedents.setdefault(head, []).append((antecedent, chance))
+        back = earlier < heads
+        pairs = list(zip(earlier[back].tolist(), np.exp(score.links[rows, columns + 1])[back].tolist(), strict=True))
+        owners, firsts, counts = (
+            part.tolist() for part in np.unique(heads[back], return_index=True, return_counts=True)
+        )
+        antecedents |= {head: pairs[at : at + count] for head, at, count in zip(owners, firsts, counts, strict=True)}
     if not config.use_start_pointer:
         lengths = [len(head.string) for head in layout.analysis.heads]
         places = layout.spans[:, 0].tolist()
@@ -75,6 +77,8 @@ def _link(pointers: Pointers, threshold: float) -> Clusters:
     clusters: Clusters = {}
     is_mention = pointers.is_mention.tolist()
     for head, antecedents in pointers.antecedents.items():
+        if is_mention[head] < threshold:
+            continue
         sums: dict[int, float] = {}
         for antecedent, chance in antecedents:
             founder = founder_of.get(antecedent, antecedent)

@@ -54,7 +54,7 @@ class HeadCorefModel(CorefModel):
             starts = torch.zeros_like(batch.start_mask, dtype=torch.float32)
         else:
             starts = self.start_pointer(heads, morphemes, batch.heads, batch.start_mask)
-        ends = self.end_pointer and self.end_pointer(heads, morphemes, batch.heads, batch.end_mask)
+        ends = self.end_pointer(heads, morphemes, batch.heads, batch.end_mask) if self.end_pointer else None
         return starts, *self.antecedent_pointer.project(heads, morphemes, batch), ends, tags
 
     def forward(self, batch: Batch) -> HeadCorefOutput:

@@ -82,6 +82,7 @@ class OnnxBackend(Backend):
         with self.stopwatch("recurrences and starts"):
             outputs = self._run(
                 "reader",
+                1,
                 subwords=np.concatenate(states),
                 edges=inputs.edges,
                 features=inputs.features.astype(np.int64),

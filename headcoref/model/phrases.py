@@ -15,6 +15,7 @@ _PRONOUN_FORMS = frozenset("그 그녀 이 저 제 내 네 나 너 자신 자기
 _DEMONSTRATIVES = frozenset("이 그 저 해당 같 동 이번 이날 그날 이듬해 그해 다음 당시".split())
 _NAME_TAGS = frozenset({"NNP", "SL", "SH"})
 BRACKETS = dict(zip("([<《〈「『“", ")]>》〉」』”", strict=True))
+_EITHER_HALF = frozenset({*BRACKETS, *BRACKETS.values()})
 # A form that is this much rarer than a cluster's usual one is more likely a stray link than its name.
 _STRAY = 10
 
@@ -57,6 +58,8 @@ def best_name(texts: Sequence[str], phrases: Sequence[Sequence[Morpheme]]) -> st
 
 def _with_whole_brackets(text: str, start: int, end: int) -> Span:
     """Take in a bracket's other half where it stands next to the span; otherwise start after the lone one."""
+    if _EITHER_HALF.isdisjoint(text[start:end]):
+        return start, end
     for opening, closing in BRACKETS.items():
         surplus = text.count(opening, start, end) - text.count(closing, start, end)
         if surplus > 0 and text[end : end + 1] == closing:
