@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from ..corpora import read_labelled
 from ..errors import InputError
 from ..loading import load
 from ..scoring.lists import as_spans
@@ -28,7 +27,7 @@ def _resampled_mean(members: Sequence[Recipe]) -> np.ndarray:
     for member in members:
         coref = load(member.output, backend="torch")
         for number, corpus in enumerate(member.dev):
-            documents = read_labelled(member.locate(corpus.path), corpus.format)
+            documents = member.read(corpus)
             responses = map(as_spans, coref(documents, scheme=corpus.scheme))
             samples.append(resampled_f1(np.array(list(map(count_response, documents, responses))), seed=number))
     return np.mean(samples, axis=0)

@@ -9,6 +9,7 @@ from accelerate.utils import LoggerType
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
 from ..baselines.configuration import SpanRankerConfig
+from ..corpora import Document, read_labelled
 from ..corpora.formats import FORMATS
 from ..model.configuration_headcoref import HeadCorefConfig
 
@@ -28,6 +29,7 @@ class Corpus(Section):
     path: str
     scheme: str = "entities"
     repeat: Positive = 1.0
+    limit: Count | None = None
     format: Annotated[str, Field(pattern=f"^({'|'.join(FORMATS)})$")] | None = None
 
 
@@ -136,6 +138,9 @@ class Recipe(Section):
 
     def locate(self, path: str) -> Path:
         return Path(self.data_dir).expanduser() / Path(path).expanduser()
+
+    def read(self, corpus: Corpus, tags_suffice: bool = False) -> list[Document]:
+        return read_labelled(self.locate(corpus.path), corpus.format, tags_suffice)[: corpus.limit]
 
     def data_files(self) -> Iterator[tuple[str, str]]:
         """Each file that the run reads, with its key."""

@@ -1,13 +1,14 @@
 """Carry out a recipe: from its files to a checkpoint."""
 
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import torch
 from accelerate import Accelerator
 
-from ..corpora import Document, read_labelled
+from ..corpora import Document
 from ..corpora.formats import list_files, read_file
 from ..corpora.skipped import Skipped
 from ..errors import InputError
@@ -24,9 +25,8 @@ from .validation import Validator
 
 def _read_unlabelled(recipe: Recipe, corpus: Corpus) -> list[Document]:
     files = list_files(recipe.locate(corpus.path))
-    return [
-        replace(d, clusters=None) for file in files for d in read_file(file, Skipped(), corpus.format, plain_text=True)
-    ]
+    documents = (d for file in files for d in read_file(file, Skipped(), corpus.format, plain_text=True))
+    return [replace(document, clusters=None) for document in islice(documents, corpus.limit)]
 
 
 def _describe(corpus: Corpus, documents: list[Document], examples: list[Example]) -> dict[str, Any]:
@@ -54,9 +54,9 @@ def _record_origin(config: Any, recipe: Recipe, corpora: list[dict[str, Any]], p
 
 def _fit(recipe: Recipe, accelerator: Accelerator) -> None:
     settings, distillation = recipe.training, recipe.distillation
-    documents = [read_labelled(recipe.locate(c.path), c.format, tags_suffice=True) for c in recipe.train]
+    documents = [recipe.read(corpus, tags_suffice=True) for corpus in recipe.train]
     documents += [_read_unlabelled(recipe, corpus) for corpus in recipe.unlabelled()]
-    dev = [(corpus, read_labelled(recipe.locate(corpus.path), corpus.format)) for corpus in recipe.dev]
+    dev = [(corpus, recipe.read(corpus)) for corpus in recipe.dev]
     torch.manual_seed(settings.seed)
     model, tokenizer = starting_point(recipe)
     if accelerator.is_main_process:

@@ -139,7 +139,10 @@ def add_teacher_outputs(
         teachers = [
             (model.to(accelerator.device), tokenizer) for model, tokenizer in map(load_checkpoint, settings.teachers)
         ]
-        with tqdm(total=total, desc="teachers", unit="doc", disable=not accelerator.is_main_process) as bar:
+        with (
+            tqdm(total=total, desc="teachers", unit="doc", disable=not accelerator.is_main_process) as bar,
+            accelerator.autocast(),
+        ):
             for scheme, missing in wanted.items():
                 _label(
                     teachers,
