@@ -14,7 +14,7 @@ from headcoref.model.inputs import BlockScores
 from headcoref.training import teachers
 from headcoref.training.encoders import trim_vocabulary
 from headcoref.training.examples import Example, ExampleMaker
-from headcoref.training.losses import Totals, step_loss
+from headcoref.training.losses import Totals, pointer_loss
 from headcoref.training.recipe_file import read_recipe
 
 
@@ -44,14 +44,14 @@ def test_the_cache_holds_the_ensembles_outputs_and_is_reused(members, workshop, 
     settings = [f"train={corpus}", f"distillation={{teachers={members}, combine='{how}', cache='{tmp_path}/cache'}}"]
     train_tiny(workshop, tmp_path / "first", *settings)
     (file,) = (tmp_path / "cache").iterdir()
-    ensemble = headcoref.load(members, combine=how, backend="torch").resolver.scorer
+    ensemble = headcoref.load(members, combine=how).resolver.scorer
     (expected,) = ensemble.score([layout_of(STORIES[1]["text"], ensemble.config)], None)
     (cached,) = teachers.read_teacher(file)
     np.testing.assert_allclose(np.exp(cached.links), np.exp(expected.links), atol=2e-3)
     np.testing.assert_allclose(np.exp(cached.starts), np.exp(expected.starts), atol=2e-3)
 
     with monkeypatch.context() as patch:
-        patch.delattr(teachers, "load_checkpoint")
+        patch.delattr(teachers, "load")
         train_tiny(workshop, tmp_path / "second", *settings, "training.seed=2", "model.window_length=16")
     train_tiny(workshop, tmp_path / "third", *settings, f"distillation.teachers={members[:1]}")
     assert len(list((tmp_path / "cache").iterdir())) == 2
@@ -72,7 +72,7 @@ def test_the_loss_is_equation_7(members, workshop, tmp_path, form, label_weight)
     examples, batch = [Example(example.blocks, example.gold, file)], Batch.of([example.blocks], model.device)
     with torch.no_grad():
         output = model(batch)
-    found = step_loss(output, batch, examples, Totals.of(examples), read_recipe(workshop / "tiny.toml", settings), 0)
+    found = pointer_loss(model, examples, Totals.of(examples), read_recipe(workshop / "tiny.toml", settings), model)
 
     def divergence(teacher, student):
         target = (torch.tensor(teacher).float() / 5).softmax(-1)
@@ -98,5 +98,5 @@ def test_a_smaller_student_with_another_tokenizer_learns_from_unlabelled_text(
     raw = f"distillation.unlabelled=[{{path='{tmp_path}/raw.txt', repeat=4}}]"
     settings = [f"encoder.name={tmp_path}/encoder", lesson, raw, "dev=[]", "training.epochs=20", "model.dropout=0"]
     train_tiny(workshop, tmp_path / "run", *settings)
-    expected = texts_of(torch_coref(text, threshold=0.5))
-    assert texts_of(headcoref.load(tmp_path / "run")(text, threshold=0.5)) == expected != []
+    expected = texts_of(torch_coref(text))
+    assert texts_of(headcoref.load(tmp_path / "run")(text)) == expected != []

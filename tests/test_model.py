@@ -6,7 +6,7 @@ from transformers import AutoConfig, AutoModel
 
 from headcoref import HeadCorefConfig, HeadCorefModel
 from headcoref.model.analysis import Passage, analyse
-from headcoref.model.batching import Batch
+from headcoref.model.batching import Batch, pad, pad_on_device
 from headcoref.model.inputs import block_input
 from headcoref.model.layout import lay_out
 from headcoref.model.subwords import SubwordCutter
@@ -87,3 +87,9 @@ def test_every_parameter_takes_part(tokenizer):
 def test_a_checkpoint_from_the_future_is_refused():
     with pytest.raises(ValueError, match="format version 99"):
         HeadCorefConfig(format_version=99)
+
+
+@pytest.mark.parametrize(("dtype", "fill"), [(bool, 0), (np.float16, -1e4)])
+def test_padding_on_the_device_gives_the_same_tensor(dtype, fill):
+    arrays = [np.random.default_rng(0).integers(0, 2, shape).astype(dtype) for shape in [(3, 4), (5, 2), (1, 1)]]
+    assert torch.equal(pad_on_device(arrays, "cpu", fill), pad(arrays, torch.device("cpu"), fill))

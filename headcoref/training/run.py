@@ -69,7 +69,7 @@ def _fit(recipe: Recipe, accelerator: Accelerator) -> None:
     if distillation is not None:
         lessons = list(zip([corpus.scheme for corpus in corpora], documents, examples, strict=True))
         cache = Path(distillation.cache or Path(recipe.output, "teacher-cache"))
-        examples = add_teacher_outputs(lessons, distillation, model.config, cache, accelerator, settings.workers)
+        examples = add_teacher_outputs(lessons, distillation, model.config, cache, accelerator)
     usable = [([e for e in part if e.blocks], corpus.repeat) for corpus, part in zip(corpora, examples, strict=True)]
     if not any(part for part, _ in usable):
         raise InputError("train: no document holds a noun")
