@@ -64,7 +64,7 @@ def resolve(
     gc.freeze()  # Or each full collection would walk all that torch and transformers hold.
     with (
         Progress(inputs.size(), progress, output) as bar,
-        results_writer(target, output, inputs, coref, settings) as writer,
+        results_writer(target, output, inputs, coref, settings | {"text_field": text_field}) as writer,
     ):
         reader.on_read = bar.note_read
         pending = inputs.sound(reader.read(inputs.paths))

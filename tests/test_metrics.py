@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from headcoref.scoring.matching import count_by_word
+from headcoref.corpora import Document
+from headcoref.scoring.matching import count_response
 from headcoref.scoring.metrics import conll_f1, count, summarise
 
 partitions = st.dictionaries(st.integers(0, 12), st.integers(0, 4)).map(
@@ -36,6 +37,6 @@ def test_swapping_key_and_response_swaps_precision_and_recall(key, response):
 def test_a_mention_stands_for_its_last_word_and_singletons_are_dropped():
     text = "김민준 대표는 왔다. 그는 차를 샀다."
     key = [[(0, 6), (12, 13)], [(15, 16)]]
-    assert conll_f1(count_by_word(text, key, [[(4, 7), (12, 14)]])) == pytest.approx(100)
-    assert conll_f1(count_by_word(text, key, [[(0, 3), (12, 13)]])) < 30
-    assert conll_f1(count_by_word(text, key, [])) == 0
+    assert conll_f1(count_response(Document(id=1, text=text, clusters=key), [[(4, 7), (12, 14)]])) == pytest.approx(100)
+    assert conll_f1(count_response(Document(id=1, text=text, clusters=key), [[(0, 3), (12, 13)]])) < 30
+    assert conll_f1(count_response(Document(id=1, text=text, clusters=key), [])) == 0

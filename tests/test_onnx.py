@@ -15,7 +15,7 @@ from headcoref.model.onnx_cache import graphs_for, weights_of
 from headcoref.model.resolver import Resolver, allowed_cores
 from headcoref.model.torch_backend import TorchBackend
 from headcoref.scoring.lists import as_spans
-from headcoref.scoring.matching import count_by_word
+from headcoref.scoring.matching import count_response
 from headcoref.scoring.metrics import conll_f1
 
 
@@ -50,9 +50,7 @@ def test_the_float_graph_gives_torchs_probabilities_at_any_length(tokenizer, set
 def test_int8_scores_within_half_a_point_of_torch(data, coref, torch_coref):
     documents = read_labelled(data / "korean/articles.dev.jsonl")
     fast, plain = (
-        conll_f1(
-            sum(count_by_word(d.text, d.clusters, as_spans(r)) for d, r in zip(documents, run(documents), strict=True))
-        )
+        conll_f1(sum(count_response(d, as_spans(r)) for d, r in zip(documents, run(documents), strict=True)))
         for run in (coref, torch_coref)
     )
     assert fast > 66

@@ -87,7 +87,7 @@ def test_score_prints_the_comparison(cli, tmp_path):
 def test_the_breakdown_and_the_list_of_errors():
     key = labelled("a", "[민준]1이 [서윤]2을 보았다. [그]1는 웃었다. [그녀]2는 책을 폈다. [소년]1은 갔다.")
     found = labelled("a", "[민준]1이 서윤을 보았다. [그]1는 웃었다. [그녀]1는 [책]1을 폈다. 소년은 갔다.")
-    mentions = [{"text": key["text"][a:b], "start": a, "end": b} for a, b in found["clusters"][0]]
+    mentions = [{"text": key["text"][a:b], "start": a, "end": b, "score": 0.95} for a, b in found["clusters"][0]]
     document = Document(id="a", text=key["text"], clusters=[list(map(tuple, cluster)) for cluster in key["clusters"]])
     report = evaluation_report([document], [{"clusters": [{"name": "민준", "mentions": mentions}]}], with_errors=True)
     assert [(e["error"], e["kind"], e["linked_to"], e["expected"]) for e in report["errors"]] == [
@@ -99,6 +99,8 @@ def test_the_breakdown_and_the_list_of_errors():
     assert report["by_kind"]["pronoun"]["recall"] == pytest.approx(100 * (2 / 3 + 1 / 2) / 2)
     assert report["by_kind"]["pronoun"]["precision"] == pytest.approx(100 * (2 / 4 + 1 / 4) / 2)
     assert report["named_pronouns"] == {"total": 2, "right": 1}
+    assert report["rewriting"] == {"made": 2, "right": 1, "wanted": 2, "reached": 2}
+    assert report["by_score"] == [pytest.approx({"from": 0.9, "links": 3, "mean_score": 0.95, "right": 1 / 3})]
     assert report["by_length"] == [{"words": "1-32", "documents": 1, "conll_f1": report["conll_f1"]}]
 
 

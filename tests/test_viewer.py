@@ -42,7 +42,7 @@ def texts(page, selector):
 
 def test_hovering_and_choosing_light_an_entity_and_keys_step_through_it(show):
     page = show(headcoref.view(STORY["text"], STORY["clusters"]).html)
-    assert texts(page, ".text") == [STORY["text"]]
+    assert texts(page, ".text p") == [STORY["text"]]
     assert texts(page, ".mention .mention") == ["그"]
     assert texts(page, "li:first-child .aliases span") == ["도윤 ×2", "그 ×1"]
     page.hover('[data-entity="2"]')

@@ -19,6 +19,7 @@ MARKER_FORMAT = 1
 
 def marker_of(path: Path) -> Path:
     """The file that stands beside an output until it is whole, and holds the settings of its run."""
+    path = path.resolve()
     return path.with_name(f".{path.name}.unfinished")
 
 

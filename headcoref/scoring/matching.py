@@ -56,11 +56,6 @@ def count_by_head(
     return count_matched(by_head(key, head_of, singletons), by_head(response, head_of, singletons))
 
 
-def count_by_word(text: str, key: SpanClusters, response: SpanClusters) -> np.ndarray:
-    """The headline metric's counts for one document."""
-    return count_by_head(key, response, last_word(text), singletons=False)
-
-
 def _by_annotated_head(key: Document, response: Document, singletons: bool) -> tuple[Matched, Matched]:
     """CorefUD's head match. Mentions that share a head pair off: equal ones first, then by greatest overlap."""
     token_of = _last_of([token for sentence in key.tokens or [find_words(key.text)] for token in sentence])

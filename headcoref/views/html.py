@@ -23,7 +23,7 @@ from .terminal import one_line, printable
 
 _FOLDER = Path(__file__).with_name("viewer")
 # The browser lays out only the parts on screen, so a novel must come in parts even if it has no line breaks.
-_PART = re.compile(r"(?s).{600,3000}?(?:\n+|\Z)|.{1,3000}[.!?]\s|.{1,3000}\s|.{1,3000}")
+_PART = re.compile(r"(?s).{1,600}\Z|.{600,3000}?(?:\n+|\Z)|.{1,3000}[.!?]\s|.{1,3000}\s|.{1,3000}")
 _LONGEST_ALIAS_LIST = 12
 
 
