@@ -13,7 +13,7 @@ from .particles import Final, agree, finals_of
 from .phrases import BRACKETS, best_name, mention_kind
 from .results import Result
 
-DEFAULT_CONFIDENCE = 0.6
+DEFAULT_CONFIDENCE = 0.65
 # A mention's start and end in the caller's text, and its score.
 ScoredSpan = tuple[int, int, float]
 
