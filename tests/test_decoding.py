@@ -86,3 +86,14 @@ def test_phrases_that_point_back_are_not_joined_for_their_words_alone():
     layout = layout_of("같은 해에 갔다. 같은 해에 왔다.", HeadCorefConfig())
     pointers = Pointers(layout.heads - 2, np.array([0.9, 0.9]), {})
     assert texts_of(describe(layout.analysis, find_clusters(layout, pointers, 0.5, True))) == [["같은 해"], ["같은 해"]]
+
+
+def test_a_pronoun_avoids_a_cluster_of_the_other_gender_if_it_has_a_choice():
+    layout = layout_of("민준이 왔다. 그는 웃었다. 누나가 왔다. 그녀는 울었다.", HeadCorefConfig())
+
+    def clusters(chance_of_her):
+        pointers = Pointers(layout.heads, np.ones(4), {1: [(0, 0.9)], 3: [(1, 0.6), (2, chance_of_her)]})
+        return texts_of(describe(layout.analysis, find_clusters(layout, pointers, 0.5, singletons=False)))
+
+    assert clusters(0.3) == [["민준", "그"], ["누나", "그녀"]]
+    assert clusters(0.01) == [["민준", "그", "그녀"]]

@@ -16,6 +16,7 @@ from .layout import Layout
 from .phrases import is_fixed_label
 
 _NEGLIGIBLE = np.log(1e-3)
+_LEAST_ALTERNATIVE = 0.05
 # For each cluster's first head, its heads and their scores.
 Clusters = dict[int, dict[int, float]]
 
@@ -68,12 +69,35 @@ def gather_pointers(layout: Layout, scores: Iterable[BlockScores], config: HeadC
     return Pointers(starts, is_mention, antecedents, after)
 
 
-def _link(pointers: Pointers, threshold: float) -> Clusters:
+def _gendered(layout: Layout) -> dict[int, str]:
+    """The heads that are 그 or 그녀, as pronouns and in the singular."""
+    morphemes, found = layout.analysis.morphemes, {}
+    for number, (at, form, _, _) in enumerate(layout.analysis.heads):
+        if (
+            form in ("그", "그녀")
+            and morphemes[at].tag == "NP"
+            and all(m.form != "들" for m in morphemes[at + 1 : at + 2])
+        ):
+            found[number] = form
+    return found
+
+
+def _without_clash(sums: dict[int, float], pronoun: str, pronouns: dict[int, str]) -> dict[int, float]:
+    """그녀 leaves out clusters that go by 그, and 그 those that go by 그녀, if another cluster can take their share."""
+    others = {founder: chance for founder, chance in sums.items() if pronouns.get(founder, pronoun) == pronoun}
+    left = sum(others.values())
+    if left < _LEAST_ALTERNATIVE:
+        return sums
+    return {founder: chance * sum(sums.values()) / left for founder, chance in others.items()}
+
+
+def _link(pointers: Pointers, threshold: float, gendered: dict[int, str]) -> Clusters:
     """Join each head to the cluster that holds most of its probability, unless it more likely starts its own.
 
     Training rewards the summed probability of all right antecedents, so a cluster's sum is the calibrated quantity.
     """
     founder_of: dict[int, int] = {}
+    pronouns: dict[int, str] = {}
     clusters: Clusters = {}
     is_mention = pointers.is_mention.tolist()
     for head, antecedents in pointers.antecedents.items():
@@ -83,9 +107,13 @@ def _link(pointers: Pointers, threshold: float) -> Clusters:
         for antecedent, chance in antecedents:
             founder = founder_of.get(antecedent, antecedent)
             sums[founder] = sums.get(founder, 0.0) + chance
+        if head in gendered:
+            sums = _without_clash(sums, gendered[head], pronouns)
         founder = max(sums, key=sums.__getitem__)
         if sums[founder] >= max(threshold, is_mention[head] - sum(sums.values())):
             founder_of[head] = founder
+            if head in gendered:
+                pronouns.setdefault(founder, gendered[head])
             clusters.setdefault(founder, {founder: max(is_mention[founder], sums[founder])})[head] = sums[founder]
     for head in np.flatnonzero(pointers.is_mention >= max(threshold, 0.5)).tolist():
         if head not in founder_of:
@@ -138,7 +166,7 @@ def find_clusters(
         _without_repeats(
             [Mention(starts[h], heads[h], min(score, 1.0), after[h]) for h, score in scores.items()], layout
         )
-        for _, scores in sorted(_link(pointers, threshold).items())
+        for _, scores in sorted(_link(pointers, threshold, _gendered(layout)).items())
     ]
     if join:
         clusters = [_without_repeats(cluster, layout) for cluster in _join_namesakes(layout, clusters)]

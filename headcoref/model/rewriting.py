@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 from .analysis import Analysis
@@ -115,7 +116,7 @@ class Rewriter:
         return bool(points) and len(morphemes) > 1 and not any(m.tag[0] == "J" for m in morphemes[:-1])
 
     def _name_span(self, phrase: Phrase) -> tuple[int, int]:
-        """Without 한 before it, a bracket after it, or a particle that came with the span."""
+        """Without 한 or 이 회사의 before it, a bracket after it, or a particle that came with the span."""
         start, end = phrase.start, phrase.end
         if self.text[start:end] in self.given_names:
             return start, end
@@ -128,6 +129,9 @@ class Rewriter:
             end = max(morphemes[-1].start, morphemes[-2].end)
         if (indefinite := _INDEFINITE.match(self.text, start, end)) and morphemes and morphemes[0].tag != "NNP":
             start = indefinite.end()
+        owned = [after.start for before, after in pairwise(morphemes) if before.tag == "JKG" and after.tag == "NNP"]
+        if owned and owned[-1] < end and (_POINTING.match(self.text, start) or morphemes[0].tag == "NP"):
+            start = owned[-1]
         return start, end
 
     def _find_name(self, cluster: int) -> Name | None:
