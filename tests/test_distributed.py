@@ -62,7 +62,7 @@ def test_two_processes_make_the_update_of_one_with_twice_the_batch(workshop, tmp
 
 KILLER = """
 import os, signal, sys
-import headcoref.training.state as state, headcoref.model.modeling_headcoref as modeling
+import headcoref.training.state as state, headcoref.model.pretrained as pretrained
 from headcoref_cli.main import main
 
 moment, saves, save_file = sys.argv.pop(1), [], state.save_file
@@ -78,7 +78,7 @@ def die_in_the_final_save(folder, config):
     os.truncate(f"{folder}/model.safetensors", 1000)
     os.kill(os.getpid(), signal.SIGKILL)
 
-state.save_file, modeling.write_card = save_half_and_die, die_in_the_final_save
+state.save_file, pretrained.write_card = save_half_and_die, die_in_the_final_save
 main()
 """
 

@@ -24,7 +24,7 @@ def tagging_report(documents: Sequence[Document], model: Any, tokenizer: Any) ->
         for block in layout.blocks:
             batch = ReadBatch.of([backend.prepare(layout, block, 0)], model.device)
             with torch.inference_mode():
-                logits = model.read(batch)[3]
+                logits = model.encode(batch)[1]
             for kind, given in zip(LABEL_KINDS, batch.labels.unbind(-1), strict=True):
                 if kind in logits:
                     found, given = 1 + logits[kind].argmax(-1)[given > 0], given[given > 0]
