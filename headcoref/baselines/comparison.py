@@ -17,7 +17,7 @@ from ..loading import checkpoint_name, load
 from ..memory import peak_memory
 from ..model.analysis import Span
 from ..scoring.lists import as_spans
-from ..scoring.matching import Match, count_matched, match_response
+from ..scoring.matching import Match, count_response
 from ..scoring.metrics import summarise
 from ..scoring.significance import compare, interval
 from .string_match import RULES, link_identical
@@ -37,7 +37,7 @@ def _timed_run(model: str, options: dict[str, Any], documents: list[Document]) -
 
 
 def _counts(documents: Sequence[Document], responses: Any, match: Match) -> np.ndarray:
-    return np.array([count_matched(*match_response(*pair, match)) for pair in zip(documents, responses, strict=True)])
+    return np.array([count_response(key, own, match) for key, own in zip(documents, responses, strict=True)])
 
 
 def _accuracy(name: str, counts: np.ndarray, first: np.ndarray) -> dict[str, Any]:

@@ -24,6 +24,11 @@ _TABLE_LINES = {
 }
 
 
+def check_format(format: str | None) -> None:
+    if format not in (None, *FORMATS):
+        raise InputError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
+
+
 def file_kind(text: str, path: Path) -> str | None:
     """A table format, or "JSON", whose records tell their own format. Content counts before the suffix."""
     if _JSON_START.match(text):
@@ -78,8 +83,7 @@ def read_file(
     path: str | Path, skipped: Skipped, format: str | None = None, plain_text: bool = False, needs_text: bool = True
 ) -> Iterator[Document]:
     """With `plain_text`, a file in no corpus format is one document."""
-    if format not in (None, *FORMATS):
-        raise InputError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
+    check_format(format)
     yield from parse_text(read_text(path), path, skipped, format, plain_text, needs_text)
 
 

@@ -26,10 +26,9 @@ def marker_of(path: Path) -> Path:
 def _plain_lines(file: BinaryIO) -> Iterator[tuple[bytes, int]]:
     """Each whole line, and where it ends."""
     while line := file.readline():
-        if line.endswith(b"\n"):
+        # An unended line that is not the start of one of ours counts too, so that it is refused and not cut off.
+        if line.endswith(b"\n") or not b'{"id": '.startswith(line.rstrip(b"\0")[:7]):
             yield line, file.tell()
-        elif not b'{"id": '.startswith(line.rstrip(b"\0")[:7]):
-            yield line, file.tell()  # No torn line of ours, so it must not be cut off.
 
 
 def _gzip_lines(file: BinaryIO) -> Iterator[tuple[bytes, int]]:

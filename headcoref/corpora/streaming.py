@@ -14,7 +14,7 @@ from . import jsonl, koconovel, parquet
 from .byte_stream import ByteStream, open_stream
 from .document import Document
 from .files import STANDARD_INPUT, decode, display_name
-from .formats import FORMATS, JSON_FORMATS, file_kind, parse_record, parse_text, record_format
+from .formats import JSON_FORMATS, check_format, file_kind, parse_record, parse_text, record_format
 from .records import Record, json_values, with_tidy_keys
 from .skipped import Skipped
 
@@ -63,8 +63,7 @@ class StreamReader:
     on_read: Callable[[int], object] = lambda count: None
 
     def __post_init__(self) -> None:
-        if self.format not in (None, *FORMATS):
-            raise InputError(f"unknown format {self.format!r}; choose from {', '.join(FORMATS)}")
+        check_format(self.format)
 
     def _too_long(self, place: str) -> InputError:
         return InputError(f"{place}: past the limit of {self.max_characters:,} characters; see --max-characters")

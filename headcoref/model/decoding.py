@@ -85,10 +85,10 @@ def _gendered(layout: Layout) -> dict[int, str]:
 def _without_clash(sums: dict[int, float], pronoun: str, pronouns: dict[int, str]) -> dict[int, float]:
     """그녀 leaves out clusters that go by 그, and 그 those that go by 그녀, if another cluster can take their share."""
     others = {founder: chance for founder, chance in sums.items() if pronouns.get(founder, pronoun) == pronoun}
-    left = sum(others.values())
+    total, left = sum(sums.values()), sum(others.values())
     if left < _LEAST_ALTERNATIVE:
         return sums
-    return {founder: chance * sum(sums.values()) / left for founder, chance in others.items()}
+    return {founder: chance * total / left for founder, chance in others.items()}
 
 
 def _link(pointers: Pointers, threshold: float, gendered: dict[int, str]) -> Clusters:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .analysis import Passage, Span, analyse
@@ -75,5 +75,5 @@ class Resolver:
 
     def chunks(self, passage: Passage, spans: Sequence[Span], options: Options) -> list[Chunk]:
         [layout] = self.lay_out([passage], options.names)
-        result = self.decode(layout, next(self.point([layout], options.scheme)), options)
+        result = self.decode(layout, next(self.point([layout], options.scheme)), replace(options, rewrite=False))
         return cut_chunks(Rewriter.of_result(layout.analysis, result, options.confidence), spans)

@@ -96,8 +96,8 @@ def match_response(key: Document, clusters: SpanClusters, match: Match = "head")
     return match_mentions(key, replace(key, clusters=list(map(list, clusters)), heads={}), match)
 
 
-def count_response(key: Document, clusters: SpanClusters) -> np.ndarray:
-    return count_matched(*match_response(key, clusters))
+def count_response(key: Document, clusters: SpanClusters, match: Match = "head") -> np.ndarray:
+    return count_matched(*match_response(key, clusters, match))
 
 
 def last_unit(document: Document) -> Callable[[Span], int]:

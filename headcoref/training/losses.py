@@ -85,10 +85,8 @@ def _tagging_loss(tags: dict[str, Tensor], labels: Tensor) -> Tensor | float:
 
 def pointer_loss(network: Any, examples: Sequence[Example], totals: Totals, recipe: Recipe, model: Any) -> Tensor:
     """These examples' share of the step's loss. `network` is `model` as Accelerate has wrapped it."""
-    batch, first_offset = (
-        Batch.of([example.blocks for example in examples], model.device),
-        model.config.start_offsets.start,
-    )
+    batch = Batch.of([example.blocks for example in examples], model.device)
+    first_offset = model.config.start_offsets.start
     output = network(batch)
     settings = recipe.training
     nearest = settings.antecedents == "nearest"
