@@ -11,6 +11,7 @@ import typer
 from .convert import convert
 from .evaluate import compare, evaluate, score
 from .export import export
+from .gap import gap, gap_score, gap_study, gap_table, gap_train
 from .resolve import resolve
 from .streams import complain
 from .train import ablate, push, train
@@ -18,6 +19,8 @@ from .train import ablate, push, train
 app = typer.Typer(help="Coreference resolution for Korean.", add_completion=False, pretty_exceptions_enable=False)
 for command in (resolve, convert, score, evaluate, compare, train, ablate, push, export):
     app.command()(command)
+for gap_command in (gap, gap_score, gap_train, gap_table, gap_study):
+    app.command(rich_help_panel="English pronouns")(gap_command)
 
 
 def main(arguments: list[str] | None = None) -> None:

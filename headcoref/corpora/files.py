@@ -44,24 +44,25 @@ def _unmarked_utf16(data: bytes) -> str | None:
     return None
 
 
-def decode(data: bytes, name: str) -> str:
-    """UTF-8, UTF-16 or CP949. Line ends are kept, so that offsets fit the file."""
+def decode(data: bytes, name: str, legacy_encoding: str = "cp949") -> str:
+    """UTF-8, UTF-16 or the legacy encoding. Line ends are kept, so that offsets fit the file."""
     marked = next((encoding for mark, encoding in _MARKED if data.startswith(mark)), None)
-    for encoding in [marked] if marked else ["utf-8", "cp949"]:
+    for encoding in [marked] if marked else ["utf-8", legacy_encoding]:
         if (text := _decode_as(data, encoding)) is not None:
             return text
     if not marked and (text := _unmarked_utf16(data)):
         return text
+    known = f"UTF-8, UTF-16 or {legacy_encoding.upper()}"
     try:
         if b"\0" not in data:
             data.decode("utf-8")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{name}, line {line}: not text in UTF-8, UTF-16 or CP949 (byte {error.start})") from None
-    raise InputError(f"{name}: a binary file, not text in UTF-8, UTF-16 or CP949")
+        raise InputError(f"{name}, line {line}: not text in {known} (byte {error.start})") from None
+    raise InputError(f"{name}: a binary file, not text in {known}")
 
 
-def read_text(path: str | Path) -> str:
+def read_text(path: str | Path, legacy_encoding: str = "cp949") -> str:
     try:
         data = sys.stdin.buffer.read() if path == STANDARD_INPUT else Path(path).read_bytes()
         data = gzip.decompress(data) if data.startswith(GZIP_MARK) else data
@@ -69,4 +70,4 @@ def read_text(path: str | Path) -> str:
         raise InputError(f"{display_name(path)}: damaged gzip data ({error})") from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    return decode(data, display_name(path))
+    return decode(data, display_name(path), legacy_encoding)

@@ -34,7 +34,7 @@ def check_fraction(name: str, value: Any) -> None:
         raise ValueError(f"{name} must be a number from 0 to 1, not {value!r}.")
 
 
-def _check_device(device: Any) -> None:
+def check_device(device: Any) -> None:
     try:
         if isinstance(device, str | torch.device):
             torch.empty(0, device=device)
@@ -77,7 +77,7 @@ class HeadCorefPipeline(Pipeline):
         model.tokenizer = tokenizer = tokenizer if tokenizer is not None else model.find_tokenizer()
         if tokenizer is None:
             raise ValueError(f"No readable tokenizer is stored with the model {model.name_or_path!r}. Pass tokenizer=.")
-        _check_device(kwargs.get("device"))
+        check_device(kwargs.get("device"))
         super().__init__(model.eval(), tokenizer, **kwargs)
         self.resolver = Resolver(choose_backend(self.model, tokenizer, backend, threads), threads)
 
