@@ -1,0 +1,45 @@
+import re
+import shlex
+import shutil
+
+import pytest
+from helpers import ROOT
+from typer.main import get_command
+
+from headcoref_cli.main import app
+
+PAGES = sorted([*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")])
+pages = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def commands_in(page):
+    blocks = "".join(re.findall(r"```sh\n(.*?)```", page.read_text("utf-8"), re.DOTALL)).replace("\\\n", " ")
+    return [shlex.split(line, comments=True) for line in re.findall(r"(?:^|[ /])headcoref ([^;\n]+)", blocks, re.M)]
+
+
+def anchors_in(page):
+    titles = re.findall(r"^#+ (.+)", page.read_text("utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
+
+
+@pages
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors_in(target), f"{path}#{anchor}"
+
+
+@pages
+def test_commands_have_the_flags_shown(page):
+    for name, *arguments in commands_in(page):
+        known = {flag for parameter in get_command(app).commands[name].params for flag in parameter.opts}
+        assert {argument for argument in arguments if argument.startswith("-")} <= known
+
+
+@pytest.mark.parametrize("name", ["usage", "rewriting", "corpora", "scoring"])
+def test_commands_on_the_examples_run_as_written(cli, tmp_path, monkeypatch, name):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    outcomes = [cli(*command)[::2] for command in commands_in(ROOT / "docs" / f"{name}.md")]
+    assert set(outcomes) == {(0, "")}
