@@ -1,6 +1,9 @@
+import os
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 
 import pytest
 from helpers import ROOT
@@ -37,9 +40,23 @@ def test_commands_have_the_flags_shown(page):
         assert {argument for argument in arguments if argument.startswith("-")} <= known
 
 
-@pytest.mark.parametrize("name", ["usage", "rewriting", "corpora", "scoring"])
-def test_commands_on_the_examples_run_as_written(cli, tmp_path, monkeypatch, name):
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+@pytest.fixture
+def checkout(tmp_path, monkeypatch):
+    for folder in ("examples", "evaluate_metric"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["usage", "rewriting", "corpora", "scoring"])
+def test_commands_on_the_examples_run_as_written(cli, checkout, name):
     outcomes = [cli(*command)[::2] for command in commands_in(ROOT / "docs" / f"{name}.md")]
     assert set(outcomes) == {(0, "")}
+
+
+def test_python_examples_run_as_written(checkout, tmp_path):
+    names = ["README.md", "README.ko.md", *(f"docs/{name}.md" for name in ("usage", "rewriting", "corpora", "scoring"))]
+    blocks = re.findall(r"```python\n(.*?)```", "".join((ROOT / name).read_text("utf-8") for name in names), re.DOTALL)
+    program = "".join(block for block in blocks if "FOLDER" not in block and "import ray" not in block)
+    environment = os.environ | {"HF_HOME": str(tmp_path / "hf")}
+    done = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

@@ -65,9 +65,8 @@ def rank_names(
     folder = Path(weights).absolute()
     written = path.stat().st_mtime_ns if (path := weights_file(folder, system)).is_file() else 0
     with _one_call_at_a_time:
-        ranking = _opened(system, folder, written, os.fspath(encoder), os.fspath(spacy_model), device).rank([passage])[
-            0
-        ]
+        opened = _opened(system, folder, written, os.fspath(encoder), os.fspath(spacy_model), device)
+        [ranking] = opened.rank([passage])
     names = [
         {"text": passage[span], "start": first + span.start, "end": first + span.end, "score": min(score, 1.0)}
         for span, score in zip(ranking.candidates, ranking.scores, strict=True)
