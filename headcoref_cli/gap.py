@@ -125,7 +125,7 @@ def gap_train(
 
     toolkit = _toolkit(encoder, spacy_model, device)
     best = train_system(system, _labelled(train), _labelled(validation), weights, toolkit, epochs, seed, show)
-    print(f"Wrote epoch {best['epoch']} to {weights_file(weights, system)}")
+    print(f"The best epoch, {best['epoch']}, is in {weights_file(weights, system)}")
 
 
 def gap_table(

@@ -196,6 +196,19 @@ def test_the_training_command_writes_what_the_others_read(cli, shop, parts, tmp_
     assert "misses 0.0% of" in output and "ranker-static, end-to-end, fine-tuned" in errors
 
 
+def test_a_finished_run_is_not_repeated_but_another_is_trained(toolkit, rows, tmp_path):
+    epochs = []
+    results = [
+        train_system("ranker-static", rows, rows, tmp_path, toolkit, 2, seed, epochs.append) for seed in (0, 0, 1)
+    ]
+    assert results[0] == results[1] != results[2] and len(epochs) == 4
+
+
+def test_weights_are_as_readable_as_any_new_file(weights, tmp_path):
+    (tmp_path / "new").touch()
+    assert weights_file(weights, "end-to-end").stat().st_mode == (tmp_path / "new").stat().st_mode
+
+
 def test_weights_that_do_not_fit_are_refused(shop, toolkit, weights, tmp_path):
     shutil.copytree(shop / "bert", tmp_path / "bert")
     other = Toolkit(str(tmp_path / "bert"))

@@ -21,7 +21,7 @@ from .system import TrainedSystem
 from .systems import TRAINED, answers_of
 from .tokens import by_length
 from .toolkit import Toolkit
-from .weights import save_weights, trained_weights
+from .weights import save_weights, trained_weights, training_record
 
 _WARM_UP_SHARE = 0.1
 _BATCHES_SORTED_TOGETHER = 8
@@ -69,7 +69,7 @@ def train_system(
     seed: int = 0,
     report: Callable[[dict[str, Any]], object] = lambda epoch: None,
 ) -> dict[str, Any]:
-    """Writes `weights`/`name` and returns its best epoch. A run that was cut off goes on from its last whole epoch."""
+    """Writes `weights`/`name` and returns its best epoch. The same run goes on from its last whole epoch."""
     if name not in TRAINED:
         raise InputError(f"{name!r} cannot be trained. These can: {', '.join(TRAINED)}.")
     folder = weights / name
@@ -82,7 +82,10 @@ def train_system(
     )
     run = repr((name, rows, validation, toolkit.encoder_name, toolkit.finder.model_name, schedule, seed))
     steps = schedule.epochs * math.ceil(len(rows) / schedule.batch_size)
-    progress, best = Progress(hashlib.sha256(run.encode()).hexdigest(), schedule.batch_size, steps), dict[str, Tensor]()
+    digest = hashlib.sha256(run.encode()).hexdigest()
+    if (finished := training_record(weights, name)).get("run") == digest:
+        return finished["epochs"][finished["best"] - 1]
+    progress, best = Progress(digest, schedule.batch_size, steps), dict[str, Tensor]()
     if (folder / STATE_FILE).exists():
         progress, best = load_state(folder, progress, system, optimizer)
     remove_leftovers(folder / STATE_FILE)
@@ -101,8 +104,7 @@ def train_system(
         save_state(folder, progress, system, optimizer, best)
         report(progress.history[-1])
     assert progress.best is not None
-    save_weights(
-        weights, name, system, best, {"seed": seed, "best": progress.best["epoch"], "epochs": progress.history}
-    )
+    record = {"run": digest, "seed": seed, "best": progress.best["epoch"], "epochs": progress.history}
+    save_weights(weights, name, system, best, record)
     (folder / STATE_FILE).unlink()
     return progress.best

@@ -36,6 +36,15 @@ def save_weights(folder: Path, name: str, system: TrainedSystem, tensors: dict[s
         save_file(tensors, temporary, metadata)
 
 
+def training_record(folder: Path, name: str) -> dict[str, Any]:
+    """What `save_weights` noted of the run. Empty if there are no whole weights."""
+    try:
+        with safe_open(weights_file(folder, name), "pt") as file:
+            return dict(json.loads(file.metadata()["training"]))
+    except (OSError, SafetensorError, KeyError, TypeError, ValueError):
+        return {}
+
+
 def load_weights(folder: Path, name: str, kind: type[TrainedSystem], toolkit: Toolkit) -> TrainedSystem:
     if not (path := weights_file(folder, name)).is_file():
         raise InputError(f"{path}: no such file. Train it with: headcoref gap-train {name} TRAIN.tsv VALIDATION.tsv")
