@@ -52,7 +52,7 @@ def _draw_heads(path: Path, studies: Mapping[Setting, HeadStudy]) -> None:
 
 
 def _draw_agreement(path: Path, studies: Mapping[Setting, HeadStudy], rows: Sequence[Row]) -> None:
-    for setting, axes in _panels(path, "Rows that the best heads (layer.head) answer alike, %", 6.1):
+    for setting, axes in _panels(path, "Rows that the best heads (layer.head) answer alike, %", 6.4):
         study = studies[setting]
         heads = study.best(_HEADS_COMPARED)
         _grid(axes, study.agreement(heads), labels := list(map(_label, heads)), labels, 50)
