@@ -16,9 +16,9 @@ from headcoref.gap import rank_names
 from headcoref.gap.attention import VARIANTS, head_scores
 from headcoref.gap.end_to_end import same_cluster
 from headcoref.gap.finder import SPACY_MODEL, Finder
-from headcoref.gap.passages import SETTINGS
+from headcoref.gap.passages import SETTINGS, Passage, Row, Span
 from headcoref.gap.ranker_features import word_weights
-from headcoref.gap.renaming import Renamer
+from headcoref.gap.renaming import Renamer, with_other_gender
 from headcoref.gap.scoring import score_answers
 from headcoref.gap.study import HeadStudy, accuracy_by_band
 from headcoref.gap.systems import SYSTEMS, TRAINED, answers_of, open_system
@@ -27,7 +27,7 @@ from headcoref.gap.training import train_system
 from headcoref.gap.tsv import read_rows
 from headcoref.gap.weights import weights_file
 
-EPOCHS = {"ranker-static": 20, "ranker-bert": 20, "end-to-end": 25, "fine-tuned": 30}
+EPOCHS = {"ranker-static": 20, "ranker-bert": 20, "end-to-end": 25, "fine-tuned": 60}
 needs_english_model = pytest.mark.skipif(not spacy.util.is_package(SPACY_MODEL), reason=f"needs spaCy's {SPACY_MODEL}")
 
 
@@ -148,6 +148,24 @@ def test_renaming_keeps_the_spans_on_the_names(rows):
         assert new[new.pronoun] == old[old.pronoun]
         assert new.text.startswith("{} walked home with {} at".format(*(new[name] for name in new.names)))
     assert sum(new.text != row.passage.text for new, row in zip(renamed, rows, strict=True)) > len(rows) / 2
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("She thanked her father.", "He thanked his mother."),
+        ("He gave her a book, and saw her.", "She gave him a book, and saw him."),
+        ("His sister said that it was his.", "Her brother said that it was hers."),
+        ("He met the other shepherd there.", "She met the other shepherd there."),
+    ],
+)
+def test_the_other_gender_changes_whole_words_and_keeps_the_spans(before, after):
+    text = f"{before} Kim and Lee left."
+    names = tuple(Span(text.index(name), text.index(name) + 3) for name in ("Kim", "Lee"))
+    row = with_other_gender(Row("1", Passage(text, Span(0, text.index(" ")), names), (True, False)))
+    assert row.passage.text == f"{after} Kim and Lee left."
+    assert [row.passage[span] for span in (row.passage.pronoun, *row.passage.names)] == [after.split()[0], "Kim", "Lee"]
+    assert row.gold == (True, False)
 
 
 def test_each_passage_is_encoded_once_and_a_damaged_entry_again(shop, rows, tmp_path, monkeypatch):

@@ -14,7 +14,7 @@ from ..model.inputs import MASKED
 from ..model.torch_backend import weights_fingerprint
 from .answers import WORD, by_name
 from .passages import Passage, Ranking, Row, Span
-from .renaming import Renamer
+from .renaming import Renamer, with_other_gender
 from .system import SIGNED_BUCKETS, Schedule, TrainedSystem, signed_buckets
 from .tokens import Tokens, encoder_inputs
 from .toolkit import Toolkit
@@ -108,7 +108,9 @@ class FineTuned(TrainedSystem):
         rename = Renamer(rows)
 
         def lesson(row: Row, random: Random) -> _Lesson:
-            row = rename(row, random) if random.random() < _RENAMED_SHARE else row
+            if random.random() < _RENAMED_SHARE:
+                # Where neither name is right, the antecedent would keep a name of the old gender.
+                row = rename(with_other_gender(row) if row.antecedent else row, random)
             given = self._input(row.passage.as_in("given" if random.random() < _MARKED_SHARE else "found"))
             names = _subwords_of_names(row.passage, given.tokens)
             # Where neither is right, the antecedent is some other word or is not in the text.

@@ -1,4 +1,4 @@
-"""Give the people of a training passage other names, so that the names themselves cannot be learnt."""
+"""Give the people of a training passage other names or the other gender, so that neither can be learnt."""
 
 import re
 from collections import defaultdict
@@ -6,9 +6,44 @@ from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 
+from .answers import WORD
 from .passages import Passage, Row, Span
 
 _NAME_WORD = re.compile(r"\b[A-Z][a-z]+\b")
+_PAIRS = [
+    pair.split("/")
+    for pair in """he/she him/her his/hers himself/herself father/mother son/daughter sons/daughters brother/sister
+    brothers/sisters husband/wife man/woman boy/girl actor/actress mr/mrs king/queen prince/princess uncle/aunt
+    boyfriend/girlfriend grandfather/grandmother grandson/granddaughter nephew/niece lord/lady duke/duchess""".split()
+]
+_OTHER_GENDER = {one: other for pair in _PAIRS for one, other in (pair, pair[::-1])}
+_OTHER_POSSESSIVE = {"his": "her", "her": "his"}
+# "Her" and "his" are taken to own the next word, unless it is one that starts no noun phrase of theirs.
+_OWNED = re.compile(
+    r" (?!(?:a|an|the|and|or|but|to|in|on|at|as|by|for|from|of|with|into|about|that|if|when|up|out|off|his|her)\b)[\w`]"
+)
+
+
+def _rewritten(row: Row, changes: Sequence[tuple[re.Match[str], str]]) -> Row:
+    """`changes` are in the order of the text."""
+    passage, text = row.passage, row.passage.text
+    for old, new in reversed(changes):
+        text = text[: old.start()] + new + text[old.end() :]
+
+    def moved(span: Span) -> Span:
+        return Span(*(at + sum(len(new) - len(old[0]) for old, new in changes if old.end() <= at) for at in span))
+
+    return replace(row, passage=Passage(text, moved(passage.pronoun), tuple(map(moved, passage.names))))
+
+
+def with_other_gender(row: Row) -> Row:
+    """Pronouns and common nouns change. Names are left to `Renamer`."""
+    changes = []
+    for word in WORD.finditer(row.passage.text):
+        owns = _OWNED.match(row.passage.text, word.end())
+        if new := (owns and _OTHER_POSSESSIVE.get(word[0].lower())) or _OTHER_GENDER.get(word[0].lower()):
+            changes.append((word, new.capitalize() if word[0][0].isupper() else new))
+    return _rewritten(row, changes)
 
 
 def _place(name: str, word: re.Match[str]) -> str:
@@ -32,10 +67,5 @@ class Renamer:
                 new = random.choice(self.pools[passage.gender, _place(name, word)] or [word[0]])
                 if word[0] != passage[passage.pronoun] and new not in passage.text and new not in swaps.values():
                     swaps.setdefault(word[0], new)
-        found = [word for word in _NAME_WORD.finditer(passage.text) if word[0] in swaps]
-
-        def moved(span: Span) -> Span:
-            return Span(*(at + sum(len(swaps[w[0]]) - len(w[0]) for w in found if w.end() <= at) for at in span))
-
-        text = _NAME_WORD.sub(lambda word: swaps.get(word[0], word[0]), passage.text)
-        return replace(row, passage=Passage(text, moved(passage.pronoun), tuple(map(moved, passage.names))))
+        words = _NAME_WORD.finditer(passage.text)
+        return _rewritten(row, [(word, swaps[word[0]]) for word in words if word[0] in swaps])
