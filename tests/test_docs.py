@@ -1,12 +1,9 @@
-import os
 import re
 import shlex
 import shutil
-import subprocess
-import sys
 
 import pytest
-from helpers import ROOT
+from helpers import ROOT, run_python
 from typer.main import get_command
 
 from headcoref_cli.main import app
@@ -57,6 +54,5 @@ def test_python_examples_run_as_written(checkout, tmp_path):
     names = ["README.md", "README.ko.md", *(f"docs/{name}.md" for name in ("usage", "rewriting", "corpora", "scoring"))]
     blocks = re.findall(r"```python\n(.*?)```", "".join((ROOT / name).read_text("utf-8") for name in names), re.DOTALL)
     program = "".join(block for block in blocks if "FOLDER" not in block and "import ray" not in block)
-    environment = os.environ | {"HF_HOME": str(tmp_path / "hf")}
-    done = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    done = run_python("-c", program, check=False, env={"HF_HOME": str(tmp_path / "hf")})
+    assert done.returncode == 0, done.stderr.decode()

@@ -16,7 +16,7 @@ from headcoref.gap import rank_names
 from headcoref.gap.attention import VARIANTS, head_scores
 from headcoref.gap.end_to_end import same_cluster
 from headcoref.gap.finder import SPACY_MODEL, Finder
-from headcoref.gap.passages import SETTINGS, Passage, Row, Span
+from headcoref.gap.passages import SETTINGS, Row
 from headcoref.gap.ranker_features import word_weights
 from headcoref.gap.renaming import Renamer, with_other_gender
 from headcoref.gap.scoring import score_answers
@@ -160,9 +160,8 @@ def test_renaming_keeps_the_spans_on_the_names(rows):
     ],
 )
 def test_the_other_gender_changes_whole_words_and_keeps_the_spans(before, after):
-    text = f"{before} Kim and Lee left."
-    names = tuple(Span(text.index(name), text.index(name) + 3) for name in ("Kim", "Lee"))
-    row = with_other_gender(Row("1", Passage(text, Span(0, text.index(" ")), names), (True, False)))
+    pronoun, rest = before.split(" ", 1)
+    row = with_other_gender(Row("1", passage_of(f"{{{pronoun}}} {rest} [Kim] and [Lee] left."), (True, False)))
     assert row.passage.text == f"{after} Kim and Lee left."
     assert [row.passage[span] for span in (row.passage.pronoun, *row.passage.names)] == [after.split()[0], "Kim", "Lee"]
     assert row.gold == (True, False)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 
+from ..model.edits import Edit, apply_edits
 from .answers import WORD
 from .passages import Passage, Row, Span
 
@@ -26,9 +27,8 @@ _OWNED = re.compile(
 
 def _rewritten(row: Row, changes: Sequence[tuple[re.Match[str], str]]) -> Row:
     """`changes` are in the order of the text."""
-    passage, text = row.passage, row.passage.text
-    for old, new in reversed(changes):
-        text = text[: old.start()] + new + text[old.end() :]
+    passage = row.passage
+    text = apply_edits(passage.text, [Edit(start=old.start(), end=old.end(), replacement=new) for old, new in changes])
 
     def moved(span: Span) -> Span:
         return Span(*(at + sum(len(new) - len(old[0]) for old, new in changes if old.end() <= at) for at in span))

@@ -72,19 +72,20 @@ def train_system(
     """Writes `weights`/`name` and returns its best epoch. The same run goes on from its last whole epoch."""
     if name not in TRAINED:
         raise InputError(f"{name!r} cannot be trained. These can: {', '.join(TRAINED)}.")
-    folder = weights / name
-    folder.mkdir(parents=True, exist_ok=True)
-    torch.manual_seed(seed)
-    system = TRAINED[name](toolkit).to(toolkit.device)
-    schedule = replace(system.schedule, epochs=epochs or system.schedule.epochs)
-    optimizer = torch.optim.AdamW(
-        system.parameter_groups(), schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True
-    )
+    kind = TRAINED[name]
+    schedule = replace(kind.schedule, epochs=epochs or kind.schedule.epochs)
     run = repr((name, rows, validation, toolkit.encoder_name, toolkit.finder.model_name, schedule, seed))
-    steps = schedule.epochs * math.ceil(len(rows) / schedule.batch_size)
     digest = hashlib.sha256(run.encode()).hexdigest()
     if (finished := training_record(weights, name)).get("run") == digest:
         return finished["epochs"][finished["best"] - 1]
+    folder = weights / name
+    folder.mkdir(parents=True, exist_ok=True)
+    torch.manual_seed(seed)
+    system = kind(toolkit).to(toolkit.device)
+    optimizer = torch.optim.AdamW(
+        system.parameter_groups(), schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True
+    )
+    steps = schedule.epochs * math.ceil(len(rows) / schedule.batch_size)
     progress, best = Progress(digest, schedule.batch_size, steps), dict[str, Tensor]()
     if (folder / STATE_FILE).exists():
         progress, best = load_state(folder, progress, system, optimizer)
