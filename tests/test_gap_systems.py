@@ -1,6 +1,7 @@
 import itertools
 import json
 import shutil
+from functools import partial
 from random import Random
 
 import numpy as np
@@ -200,7 +201,23 @@ def test_a_resumed_run_gives_the_same_weights(toolkit, rows, tmp_path, name):
     train_system(name, rows[:20], rows[:4], tmp_path / "cut", toolkit, 3, report=(epochs := []).append)
     whole, cut = (safe_open(weights_file(tmp_path / run, name), "pt") for run in ("whole", "cut"))
     assert [epoch["epoch"] for epoch in epochs] == [2, 3] and whole.metadata() == cut.metadata()
-    torch.testing.assert_close(*(load_file(weights_file(tmp_path / run, name)) for run in ("whole", "cut")))
+    tensors = (load_file(weights_file(tmp_path / run, name)) for run in ("whole", "cut"))
+    torch.testing.assert_close(*tensors, atol=0, rtol=0)
+
+
+@pytest.mark.parametrize("name", TRAINED)
+def test_two_threads_give_the_same_gradients_each_time(toolkit, rows, name, request):
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(2)
+    system = TRAINED[name](toolkit).eval()
+    lessons = system.lessons(rows * 3)(Random(0))  # Enough for torch to split a sum between the threads.
+
+    def gradients():
+        system.zero_grad()
+        system.loss(lessons).backward()
+        return {key: weight.grad for key, weight in system.named_parameters() if weight.grad is not None}
+
+    torch.testing.assert_close(gradients(), gradients(), atol=0, rtol=0)
 
 
 def test_the_training_command_writes_what_the_others_read(cli, shop, parts, tmp_path):

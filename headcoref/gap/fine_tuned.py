@@ -89,7 +89,8 @@ class FineTuned(TrainedSystem):
         """[passages, subwords], log-probabilities"""
         device = self.toolkit.device
         inputs = encoder_inputs([each.tokens for each in batch], device)
-        marks = self.roles[pad([each.roles for each in batch], device)]
+        # Plain indexing would sum the gradient in the order that threads happen to run, and no run could be repeated.
+        marks = nn.functional.embedding(pad([each.roles for each in batch], device), self.roles)
         layer = self.encoder.encoder.layer[self.first_tuned]
         with layer.register_forward_pre_hook(lambda _, given: (given[0] + marks, *given[1:])):
             output = self.encoder(**inputs, output_attentions=True)
@@ -97,7 +98,8 @@ class FineTuned(TrainedSystem):
         states = self.dropout(output.last_hidden_state)
         pronoun = states[rows, pronouns][:, None]
         distances = self.tensor(signed_buckets(np.arange(states.shape[1]) - pronouns[:, None]))
-        hidden = self.own(states) + self.pronoun(pronoun) + self.product(states * pronoun) + self.distance[distances]
+        hidden = self.own(states) + self.pronoun(pronoun) + self.product(states * pronoun)
+        hidden = hidden + nn.functional.embedding(distances, self.distance)
         # Some heads already follow coreference, and scoring their attention directly trains them from the first step.
         both_ways = [way for maps in output.attentions for way in (maps[rows, :, pronouns], maps[rows, :, :, pronouns])]
         attention = ((torch.cat(both_ways, 1).float() + 1e-4).log() * self.heads[:, None]).sum(1)
