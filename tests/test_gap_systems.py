@@ -1,7 +1,6 @@
 import itertools
 import json
 import shutil
-from functools import partial
 from random import Random
 
 import numpy as np
@@ -27,6 +26,7 @@ from headcoref.gap.toolkit import Toolkit
 from headcoref.gap.training import train_system
 from headcoref.gap.tsv import read_rows
 from headcoref.gap.weights import weights_file
+from headcoref.model.torch_backend import _using_threads
 
 EPOCHS = {"ranker-static": 20, "ranker-bert": 20, "end-to-end": 25, "fine-tuned": 60}
 needs_english_model = pytest.mark.skipif(not spacy.util.is_package(SPACY_MODEL), reason=f"needs spaCy's {SPACY_MODEL}")
@@ -206,9 +206,7 @@ def test_a_resumed_run_gives_the_same_weights(toolkit, rows, tmp_path, name):
 
 
 @pytest.mark.parametrize("name", TRAINED)
-def test_two_threads_give_the_same_gradients_each_time(toolkit, rows, name, request):
-    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
-    torch.set_num_threads(2)
+def test_two_threads_give_the_same_gradients_each_time(toolkit, rows, name):
     system = TRAINED[name](toolkit).eval()
     lessons = system.lessons(rows * 3)(Random(0))  # Enough for torch to split a sum between the threads.
 
@@ -217,7 +215,8 @@ def test_two_threads_give_the_same_gradients_each_time(toolkit, rows, name, requ
         system.loss(lessons).backward()
         return {key: weight.grad for key, weight in system.named_parameters() if weight.grad is not None}
 
-    torch.testing.assert_close(gradients(), gradients(), atol=0, rtol=0)
+    with _using_threads(2):
+        torch.testing.assert_close(gradients(), gradients(), atol=0, rtol=0)
 
 
 def test_the_training_command_writes_what_the_others_read(cli, shop, parts, tmp_path):
