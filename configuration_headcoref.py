@@ -1,4 +1,4 @@
-"""Re-exports `HeadCorefConfig`. The code is in headcoref/model, the flat folder that travels with a checkpoint."""
+"""Re-exports `HeadCorefConfig`. The code is in headcoref/hub."""
 
 from headcoref import HeadCorefConfig
 

@@ -7,6 +7,6 @@ from spacy.language import Language
 
 @Language.factory("headcoref", default_config={"prefix": "coref_clusters", "options": {}}, assigns=["doc.spans"])
 def make_component(nlp: Language, name: str, prefix: str, options: dict[str, Any]) -> Any:
-    from headcoref.integrations.spacy_component import CorefComponent
+    from headcoref_core.integrations.spacy_component import CorefComponent
 
     return CorefComponent(prefix, options)

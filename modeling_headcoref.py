@@ -1,4 +1,4 @@
-"""Re-exports `HeadCorefModel`. The code is in headcoref/model, the flat folder that travels with a checkpoint."""
+"""Re-exports `HeadCorefModel`. The code is in headcoref/hub."""
 
 from headcoref import HeadCorefModel
 

@@ -1,4 +1,4 @@
-"""Re-exports `HeadCorefPipeline`. The code is in headcoref/model, the flat folder that travels with a checkpoint."""
+"""Re-exports `HeadCorefPipeline`. The code is in headcoref/hub."""
 
 from headcoref import HeadCorefPipeline
 

@@ -1,6 +1,6 @@
 """Texts to time."""
 
-from headcoref.corpora import read_documents
+from headcoref_core.corpora import read_documents
 
 
 def count_words(texts: list[str]) -> int:

@@ -7,7 +7,7 @@ import time
 from corpus import first_texts
 
 import headcoref
-from headcoref.memory import peak_memory
+from headcoref_core.memory import peak_memory
 
 LENGTHS = (1_000, 3_000, 10_000, 30_000, 100_000)
 

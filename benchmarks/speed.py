@@ -14,7 +14,7 @@ from typing import Any
 from corpus import count_words, first_texts
 
 import headcoref
-from headcoref.model.analysis import Passage
+from headcoref_core.text.analysis import Passage
 
 
 def bare_encoder(coref: Any, texts: list[str]) -> Callable[[], object]:

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from corpus import count_words
 
-from headcoref.corpora import read_documents
-from headcoref.corpora.jsonl import json_line
-from headcoref.memory import peak_memory
 from headcoref_cli.main import main as command
+from headcoref_core.corpora import read_documents
+from headcoref_core.corpora.jsonl import json_line
+from headcoref_core.memory import peak_memory
 
 
 def measure(source: Path) -> tuple[float, float]:

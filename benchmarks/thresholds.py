@@ -6,11 +6,11 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 import headcoref
-from headcoref.corpora import read_labelled
-from headcoref.model.resolver import Options
-from headcoref.scoring.lists import as_spans
-from headcoref.scoring.matching import count_response
-from headcoref.scoring.metrics import summarise
+from headcoref_core.corpora import read_labelled
+from headcoref_core.runtime.resolver import Options
+from headcoref_core.scoring.lists import as_spans
+from headcoref_core.scoring.matching import count_response
+from headcoref_core.scoring.metrics import summarise
 
 THRESHOLDS = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 

@@ -2,7 +2,7 @@
 
 import datasets
 
-from headcoref.corpora import etri_dataset
+from headcoref_core.corpora import etri_dataset
 
 
 class DatasetsEtri(etri_dataset.EtriBuilder):

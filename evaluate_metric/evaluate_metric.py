@@ -5,7 +5,7 @@ from typing import Any
 import datasets
 import evaluate
 
-from headcoref.scoring.lists import as_spans, score_lists
+from headcoref_core.scoring.lists import as_spans, score_lists
 
 INPUTS = """
 Args:

@@ -1,13 +1,14 @@
 """Coreference resolution for Korean. Importing this registers the config, the model and the pipeline task."""
 
-from .given_clusters import rewrite, view
-from .integrations.datasets_map import map_dataset
-from .integrations.ray_data import map_ray
+from headcoref_core.given_clusters import rewrite, view
+from headcoref_core.integrations.datasets_map import map_dataset
+from headcoref_core.integrations.ray_data import map_ray
+from headcoref_core.text.edits import source_span
+
+from .hub.configuration_headcoref import HeadCorefConfig
+from .hub.modeling_headcoref import HeadCorefModel
+from .hub.pipeline_headcoref import HeadCorefPipeline
 from .loading import load, load_etri, register
-from .model.configuration_headcoref import HeadCorefConfig
-from .model.edits import source_span
-from .model.modeling_headcoref import HeadCorefModel
-from .model.pipeline_headcoref import HeadCorefPipeline
 
 __all__ = [
     "HeadCorefConfig",

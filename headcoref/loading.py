@@ -14,14 +14,15 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.pipelines import PIPELINE_REGISTRY
 from transformers.utils import logging as transformers_logging
 
+from headcoref_core.errors import InputError
+from headcoref_core.runtime.ensemble import Ensemble
+from headcoref_core.runtime.resolver import Resolver
+
 from .baselines.span_ranker import SpanRankerModel
-from .errors import InputError
-from .model.configuration_headcoref import TASK, HeadCorefConfig
-from .model.ensemble import Ensemble
-from .model.modeling_headcoref import HeadCorefModel
-from .model.pipeline_headcoref import HeadCorefPipeline
-from .model.pretrained import CorefModel
-from .model.resolver import Resolver
+from .hub.configuration_headcoref import TASK, HeadCorefConfig
+from .hub.modeling_headcoref import HeadCorefModel
+from .hub.pipeline_headcoref import HeadCorefPipeline
+from .hub.pretrained import CorefModel
 
 BUNDLED = Path(__file__).parent / "checkpoint"
 Checkpoint = str | os.PathLike[str]
@@ -87,6 +88,6 @@ def load_etri(files: Any, streaming: bool = False, cache_dir: str | None = None)
     """ETRI JSON files or folders as a `Dataset`, or a mapping from split to those as a `DatasetDict`."""
     if importlib.util.find_spec("datasets") is None:
         raise ImportError("load_etri needs the datasets extra. Run: pip install datasets")
-    from .corpora.etri_dataset import build_dataset
+    from headcoref_core.corpora.etri_dataset import build_dataset
 
     return build_dataset(files, streaming, cache_dir)

@@ -24,7 +24,7 @@ def convert(
 ) -> None:
     """Convert corpora from one format to another."""
     inputs = Inputs(files, output)
-    from headcoref.corpora.formats import writer_for
+    from headcoref_core.corpora.formats import writer_for
 
     writer = writer_for(to.value)
     with writing(output) as write:

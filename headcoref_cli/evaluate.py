@@ -24,8 +24,8 @@ class AnalysisSource(StrEnum):
 
 
 def _show(report: dict[str, Any], as_json: bool) -> None:
-    from headcoref.corpora.jsonl import json_line
-    from headcoref.views.tables import render
+    from headcoref_core.corpora.jsonl import json_line
+    from headcoref_core.views.tables import render
 
     with writing(None) as write:
         write(json_line(report) if as_json else render(report) + "\n")
@@ -43,9 +43,9 @@ def score(
     as_json: options.Json = False,
 ) -> None:
     """Score a response against a key: MUC, B³, CEAF-φ4 and their mean."""
-    from headcoref.corpora import read_documents, read_labelled
-    from headcoref.scoring.pairing import pair_documents
-    from headcoref.scoring.reports import score_report
+    from headcoref_core.corpora import read_documents, read_labelled
+    from headcoref_core.scoring.pairing import pair_documents
+    from headcoref_core.scoring.reports import score_report
 
     keys = read_labelled(key, format)
     names = [response, against] if against else [response]
@@ -72,9 +72,9 @@ def evaluate(
 ) -> None:
     """Resolve a labelled corpus, then score the result."""
     import headcoref
-    from headcoref.corpora import read_labelled
-    from headcoref.scoring.reports import evaluation_report
-    from headcoref.scoring.tagging import tagging_report
+    from headcoref.training.tagging import tagging_report
+    from headcoref_core.corpora import read_labelled
+    from headcoref_core.scoring.reports import evaluation_report
 
     documents = read_labelled(file, format, tags_suffice=True)
     coref = headcoref.load(models, combine=combine.value, backend=backend.value, device=device, threads=threads)
@@ -101,8 +101,8 @@ def compare(
 ) -> None:
     """Print one table of the models' scores, speed and memory, with a string-match floor."""
     from headcoref.baselines.comparison import compare_models
-    from headcoref.corpora import read_labelled
-    from headcoref.scoring.reports import REPORT_FORMAT
+    from headcoref_core.corpora import read_labelled
+    from headcoref_core.scoring.reports import REPORT_FORMAT
 
     settings = {"scheme": scheme, "backend": backend.value, "device": device, "threads": threads}
     rows = compare_models(read_labelled(file, format), models, match.value, rounds, settings)

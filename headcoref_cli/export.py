@@ -17,7 +17,7 @@ def export(
         raise typer.TyperException(f"{folder}: this folder is not empty")
     import headcoref
     from headcoref.loading import no_progress_bars
-    from headcoref.model.onnx_cache import export_graphs
+    from headcoref_core.runtime.onnx_cache import export_graphs
 
     coref = headcoref.load(model, backend="onnx", device="cpu")
     with no_progress_bars():

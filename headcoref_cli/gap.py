@@ -55,7 +55,7 @@ def _labelled(file: str) -> list["Row"]:
 
 
 def _show(report: dict[str, Any], text: str, as_json: bool) -> None:
-    from headcoref.corpora.jsonl import json_line
+    from headcoref_core.corpora.jsonl import json_line
 
     with writing(None) as write:
         write(json_line(report) if as_json else text + "\n")
@@ -92,9 +92,9 @@ def gap(
 
 def gap_score(key: options.File, answers: options.File, as_json: options.Json = False) -> None:
     """Score answers against a GAP file: masculine, feminine and overall F1, and the bias."""
-    from headcoref.corpora.files import display_name
     from headcoref.gap.reports import REPORT_FORMAT, render_scores, score_report
     from headcoref.gap.tsv import read_answers
+    from headcoref_core.corpora.files import display_name
 
     rows = _labelled(key)
     given = read_answers(answers, rows)
@@ -158,7 +158,7 @@ def gap_study(
     from headcoref.gap.reports import trained_systems
     from headcoref.gap.study import HeadStudy
     from headcoref.gap.systems import open_system
-    from headcoref.views.tables import table
+    from headcoref_core.views.tables import table
 
     rows, toolkit = _labelled(file), _toolkit(encoder, spacy_model, device)
     output.mkdir(parents=True, exist_ok=True)

@@ -14,8 +14,8 @@ import typer
 from .streams import Inputs, writing
 
 if TYPE_CHECKING:
-    from headcoref.corpora.streaming import Item
-    from headcoref.model.results import Result
+    from headcoref_core.clusters.results import Result
+    from headcoref_core.corpora.streaming import Item
 
 
 class Target(StrEnum):
@@ -46,10 +46,10 @@ def choose_target(to: Target | None, output: Path | None, rewrite: bool, resume:
 
 
 def _renderer(target: Target, inputs: Inputs) -> Callable[["Item", "Result"], str]:
-    from headcoref.corpora import jsonl
-    from headcoref.corpora.formats import writer_for
-    from headcoref.scoring.lists import as_spans
-    from headcoref.views import html, terminal
+    from headcoref_core.corpora import jsonl
+    from headcoref_core.corpora.formats import writer_for
+    from headcoref_core.scoring.lists import as_spans
+    from headcoref_core.views import html, terminal
 
     numbers = count()
     corpus_writer = writer_for(target.value) if target in (Target.conllu, Target.conll) else None
@@ -75,8 +75,8 @@ def results_writer(
 ) -> Iterator[Writer]:
     from rich.console import Console
 
-    from headcoref.corpora.result_file import ResultFile
-    from headcoref.views import terminal
+    from headcoref_core.corpora.result_file import ResultFile
+    from headcoref_core.views import terminal
 
     if target is None:
         console = Console(soft_wrap=True)

@@ -51,8 +51,8 @@ def resolve(
     target = choose_target(to, output, rewrite, resume)
     inputs = Inputs(files, output, also_read=names, resuming=resume)
     import headcoref
-    from headcoref.corpora.files import read_text
-    from headcoref.corpora.streaming import MAX_CHARACTERS, StreamReader
+    from headcoref_core.corpora.files import read_text
+    from headcoref_core.corpora.streaming import MAX_CHARACTERS, StreamReader
 
     settings: dict[str, Any] = {"scheme": scheme, "threshold": threshold, "singletons": singletons}
     settings |= {"rewrite": rewrite or target is Target.text, "names": names and read_text(names).splitlines()}

@@ -13,7 +13,7 @@ import typer
 from tqdm import tqdm
 
 if TYPE_CHECKING:
-    from headcoref.corpora import Document
+    from headcoref_core.corpora import Document
 
 Entry = TypeVar("Entry")
 
@@ -47,9 +47,9 @@ class Inputs:
             raise typer.TyperException("give a file to read, or pipe text in")
         if output is not None and not output.parent.is_dir():
             raise typer.TyperException(f"{output}: the folder {output.parent} does not exist")
-        from headcoref.corpora.formats import list_files
-        from headcoref.corpora.result_file import marker_of
-        from headcoref.corpora.skipped import Skipped
+        from headcoref_core.corpora.formats import list_files
+        from headcoref_core.corpora.result_file import marker_of
+        from headcoref_core.corpora.skipped import Skipped
 
         self.paths = [path for name in names or ["-"] for path in list_files(name)]
         self.output, self.skipped = output, Skipped()
@@ -78,8 +78,8 @@ class Inputs:
                 yield entry
 
     def documents(self, format: str | None) -> Iterator["Document"]:
-        from headcoref.corpora.formats import read_file
-        from headcoref.errors import InputError
+        from headcoref_core.corpora.formats import read_file
+        from headcoref_core.errors import InputError
 
         for path in self.paths:
             try:
@@ -100,7 +100,7 @@ class Inputs:
 @contextmanager
 def writing(output: Path | None) -> Iterator[Callable[[str], object]]:
     """Yields a function that writes UTF-8 under any locale. A file is replaced only once all is written."""
-    from headcoref.model.atomic import replacing
+    from headcoref_core.atomic import replacing
 
     def writer(file: Any) -> Callable[[str], object]:
         return lambda text: file.write(text.encode("utf-8", "replace"))

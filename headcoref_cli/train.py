@@ -29,7 +29,7 @@ def ablate(
     from accelerate import PartialState
 
     from headcoref.training.ablations import run_ablations
-    from headcoref.views.tables import table
+    from headcoref_core.views.tables import table
 
     rows = run_ablations(recipe, overrides or [], only or [], seeds or [])
     PartialState().print(table(list(rows[0]), map(dict.values, rows)))

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from headcoref.corpora import Document, jsonl, read_documents
+from headcoref_core.corpora import Document, jsonl, read_documents
 
 
 def unpacked(archive: Path, scratch: str) -> Path:

@@ -10,10 +10,10 @@ from safetensors.torch import load_file
 from transformers import AutoConfig, AutoModel
 
 from headcoref import HeadCorefModel
-from headcoref.model.analysis import Passage, analyse
-from headcoref.model.layout import lay_out
 from headcoref.training.recipe_file import read_recipe
 from headcoref.training.run import train
+from headcoref_core.blocks.layout import lay_out
+from headcoref_core.text.analysis import Passage, analyse
 
 ROOT = Path(__file__).parent.parent
 SEJONG = "세종은 훈민정음을 만들었다. 그는 조선의 임금이다."

@@ -10,7 +10,7 @@ from pathlib import Path
 import ray
 
 import headcoref
-from headcoref.integrations import ray_data
+from headcoref_core.integrations import ray_data
 
 folder, texts = Path(sys.argv[1]), json.load(sys.stdin)
 

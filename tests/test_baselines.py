@@ -11,11 +11,11 @@ from headcoref.baselines.configuration import SpanRankerConfig
 from headcoref.baselines.inputs import SpanDocument, head_positions
 from headcoref.baselines.span_ranker import SpanRankerModel
 from headcoref.baselines.spans import SpanScorer, best_spans
-from headcoref.corpora import Document
-from headcoref.errors import InputError
-from headcoref.model.inputs import MASKED
 from headcoref.training.examples import ExampleMaker
 from headcoref.training.recipe_file import read_recipe
+from headcoref_core.blocks.inputs import MASKED
+from headcoref_core.corpora import Document
+from headcoref_core.errors import InputError
 
 SYSTEMS = ("e2e-coref", "c2f-coref", "bert-coref")
 

@@ -3,11 +3,11 @@ import pytest
 from helpers import STORIES, labelled, layout_of, train_tiny, write_jsonl
 
 import headcoref
-from headcoref.corpora import Document
-from headcoref.model.calibration import Calibration
-from headcoref.model.decoding import Pointers, find_scored_clusters
-from headcoref.scoring.links import judge_links, link_reliability
 from headcoref.training.calibration import fit_calibration
+from headcoref_core.calibration import Calibration
+from headcoref_core.clusters.decoding import Pointers, find_scored_clusters
+from headcoref_core.corpora import Document, read_labelled
+from headcoref_core.scoring.links import judge_links, link_reliability
 
 
 def test_the_fit_recovers_how_often_links_are_right():
@@ -49,7 +49,7 @@ def test_training_calibrates_on_dev(workshop, members, tmp_path):
 
 
 def test_the_bundled_models_sure_links_are_right_nine_times_in_ten(coref, data):
-    documents = headcoref.corpora.read_labelled(data / "korean" / "articles.dev.jsonl")
+    documents = read_labelled(data / "korean" / "articles.dev.jsonl")
     surest = link_reliability(documents, coref(documents))[-1]
     assert surest["from"] == 0.9 and surest["links"] > 100
     assert surest["right"] == pytest.approx(surest["mean_score"], abs=0.05)

@@ -7,7 +7,7 @@ import sys
 import pytest
 from helpers import SEJONG, STORIES, run_python, texts_of, write_jsonl
 
-from headcoref.views.terminal import render
+from headcoref_core.views.terminal import render
 
 TEXT = "똠방각하가 왔다. 그는 모자를 벗었다."
 

@@ -13,9 +13,9 @@ import pyarrow.parquet
 import pytest
 from helpers import SEJONG, STORIES, texts_of, write_jsonl
 
-from headcoref.corpora.result_file import marker_of
-from headcoref.corpora.skipped import Skipped
-from headcoref.corpora.streaming import StreamReader
+from headcoref_core.corpora.result_file import marker_of
+from headcoref_core.corpora.skipped import Skipped
+from headcoref_core.corpora.streaming import StreamReader
 
 RECORDS = [{"key": n, "body": STORIES[n % 7]["text"], " meta ": {"tags": ["가", n]}} for n in range(9)]
 FIELDS = ("--text-field", "body", "--id-field", "key")
@@ -30,7 +30,7 @@ def loaded_once(monkeypatch, coref):
         return type(coref)(coref.model, coref.tokenizer, device="cpu", **options)
 
     monkeypatch.setattr("headcoref.load", load)
-    monkeypatch.setattr("headcoref.model.pipeline_headcoref.choose_backend", lambda *_: coref.resolver.scorer)
+    monkeypatch.setattr("headcoref.hub.pipeline_headcoref.choose_backend", lambda *_: coref.resolver.scorer)
 
 
 def lines(output):

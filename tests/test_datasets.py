@@ -8,7 +8,7 @@ from etri_fixture import etri_document
 from helpers import ROOT, run_python, write_jsonl
 
 import headcoref
-from headcoref.errors import InputError
+from headcoref_core.errors import InputError
 
 DATASETS_3 = Path(sys.prefix, "datasets3")
 

@@ -3,9 +3,9 @@ import pytest
 from helpers import labelled, layout_of, texts_of
 
 from headcoref import HeadCorefConfig
-from headcoref.model.decoding import Pointers, find_clusters
-from headcoref.model.phrases import best_name, mention_kind, tidy_edges
-from headcoref.model.results import describe
+from headcoref_core.clusters.decoding import Pointers, find_clusters
+from headcoref_core.clusters.phrases import best_name, mention_kind, tidy_edges
+from headcoref_core.clusters.results import describe
 
 
 def decode(antecedents, threshold, singletons=False):

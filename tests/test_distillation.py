@@ -6,16 +6,16 @@ import torch
 from helpers import STORIES, layout_of, texts_of, tiny_encoder, train_tiny, write_jsonl
 
 import headcoref
-from headcoref.corpora import Document
 from headcoref.loading import load_checkpoint
-from headcoref.model.batching import Batch
-from headcoref.model.ensemble import combine
-from headcoref.model.inputs import BlockScores
+from headcoref.network.batching import Batch
 from headcoref.training import teachers
 from headcoref.training.encoders import trim_vocabulary
 from headcoref.training.examples import Example, ExampleMaker
 from headcoref.training.losses import Totals, pointer_loss
 from headcoref.training.recipe_file import read_recipe
+from headcoref_core.blocks.inputs import BlockScores
+from headcoref_core.corpora import Document
+from headcoref_core.runtime.ensemble import combine
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,7 @@ def test_two_processes_make_the_update_of_one_with_twice_the_batch(workshop, tmp
 
 KILLER = """
 import os, signal, sys
-import headcoref.training.state as state, headcoref.model.pretrained as pretrained
+import headcoref.training.state as state, headcoref.hub.pretrained as pretrained
 from headcoref_cli.main import main
 
 moment, saves, save_file = sys.argv.pop(1), [], state.save_file

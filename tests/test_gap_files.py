@@ -8,12 +8,12 @@ from gap_fixture import HEADER, cells_of, passage_of, write_tsv
 from hypothesis import given
 from hypothesis import strategies as st
 
-from headcoref.errors import InputError
 from headcoref.gap.answers import by_name, given_name_of
 from headcoref.gap.passages import Ranking, Span
 from headcoref.gap.reports import missed
 from headcoref.gap.scoring import score_answers
 from headcoref.gap.tsv import read_rows
+from headcoref_core.errors import InputError
 
 ROWS = [
     cells_of("r1", '"Stop," said [Zoë Hart] to [Ruth]; {she} was late.', "A"),

@@ -11,7 +11,6 @@ from gap_fixture import HEADER, build_workshop, cells_of, passage_of, stories, w
 from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
-from headcoref.errors import InputError
 from headcoref.gap import rank_names
 from headcoref.gap.attention import VARIANTS, head_scores
 from headcoref.gap.end_to_end import same_cluster
@@ -26,7 +25,8 @@ from headcoref.gap.toolkit import Toolkit
 from headcoref.gap.training import train_system
 from headcoref.gap.tsv import read_rows
 from headcoref.gap.weights import weights_file
-from headcoref.model.torch_backend import _using_threads
+from headcoref.network.torch_backend import _using_threads
+from headcoref_core.errors import InputError
 
 EPOCHS = {"ranker-static": 20, "ranker-bert": 20, "end-to-end": 25, "fine-tuned": 60}
 needs_english_model = pytest.mark.skipif(not spacy.util.is_package(SPACY_MODEL), reason=f"needs spaCy's {SPACY_MODEL}")

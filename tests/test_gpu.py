@@ -4,8 +4,8 @@ import torch
 from helpers import STORIES, texts_of, train_tiny
 
 import headcoref
-from headcoref.model.analysis import Passage
-from headcoref.model.recurrent import BiSRU
+from headcoref.network.recurrent import BiSRU
+from headcoref_core.text.analysis import Passage
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 

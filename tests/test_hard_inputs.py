@@ -11,11 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import headcoref
-from headcoref.corpora.jsonl import json_line
-from headcoref.model.analysis import Passage
-from headcoref.model.decoding import Mention
-from headcoref.model.results import describe
-from headcoref.model.subwords import SubwordCutter
+from headcoref_core.blocks.subwords import SubwordCutter
+from headcoref_core.clusters.decoding import Mention
+from headcoref_core.clusters.results import describe
+from headcoref_core.corpora.jsonl import json_line
+from headcoref_core.text.analysis import Passage
 
 COMPOSED = "서윤은 등대를 그렸다. 그녀는 그림을 벽에 걸었다."
 

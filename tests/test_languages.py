@@ -12,11 +12,11 @@ from helpers import (
 )
 
 import headcoref
-from headcoref.corpora import read_documents
-from headcoref.errors import InputError
-from headcoref.model.analysis import Passage, analyse
-from headcoref.model.layout import lay_out
 from headcoref.training.targets import NO_MENTION, find_gold
+from headcoref_core.blocks.layout import lay_out
+from headcoref_core.corpora import read_documents
+from headcoref_core.errors import InputError
+from headcoref_core.text.analysis import Passage, analyse
 
 ENGLISH = [
     labelled("a", "[The man with [his]1 dog]1 came in. [He]1 didn't sit."),

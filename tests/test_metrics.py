@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from headcoref.corpora import Document
-from headcoref.scoring.matching import count_response
-from headcoref.scoring.metrics import conll_f1, count, summarise
+from headcoref_core.corpora import Document
+from headcoref_core.scoring.matching import count_response
+from headcoref_core.scoring.metrics import conll_f1, count, summarise
 
 partitions = st.dictionaries(st.integers(0, 12), st.integers(0, 4)).map(
     lambda owners: [[m for m in owners if owners[m] == cluster] for cluster in set(owners.values())]

@@ -5,12 +5,12 @@ from helpers import STORIES, layout_of, tiny_model
 from transformers import AutoConfig, AutoModel
 
 from headcoref import HeadCorefConfig, HeadCorefModel
-from headcoref.model.analysis import Passage, analyse
-from headcoref.model.batching import Batch, pad, pad_on_device
-from headcoref.model.inputs import block_input
-from headcoref.model.layout import lay_out
-from headcoref.model.subwords import SubwordCutter
-from headcoref.model.torch_backend import TorchBackend
+from headcoref.network.batching import Batch, pad, pad_on_device
+from headcoref.network.torch_backend import TorchBackend
+from headcoref_core.blocks.inputs import block_input
+from headcoref_core.blocks.layout import lay_out
+from headcoref_core.blocks.subwords import SubwordCutter
+from headcoref_core.text.analysis import Passage, analyse
 
 LONG = " ".join(story["text"] for story in STORIES)
 SMALL_BLOCKS = {"block_length": 40, "window_length": 24, "recent_heads": 3, "memory_size": 6}

@@ -4,8 +4,8 @@ from unicodedata import normalize
 import pytest
 from helpers import texts_of
 
-from headcoref.model.analysis import Passage, analyse
-from headcoref.model.names import checked_names
+from headcoref_core.text.analysis import Passage, analyse
+from headcoref_core.text.names import checked_names
 
 NAMES = ["배달의민족", "하늘을 나는 고래", "누리 3", "(주)한빛", "우리는", "봄", "효남이"]
 TEXT = "하늘을 나는 고래는 작은 출판사다. 하늘을 나는 고래가 책을 냈다."

@@ -7,16 +7,16 @@ from helpers import SEJONG, STORIES, tiny_model
 
 import headcoref
 from headcoref import HeadCorefPipeline
-from headcoref.corpora import read_labelled
-from headcoref.model import onnx_graphs
-from headcoref.model.analysis import Passage
-from headcoref.model.onnx_backend import OnnxBackend
-from headcoref.model.onnx_cache import graphs_for, weights_of
-from headcoref.model.resolver import Resolver, allowed_cores
-from headcoref.model.torch_backend import TorchBackend
-from headcoref.scoring.lists import as_spans
-from headcoref.scoring.matching import count_response
-from headcoref.scoring.metrics import conll_f1
+from headcoref.network.torch_backend import TorchBackend
+from headcoref_core.corpora import read_labelled
+from headcoref_core.runtime import onnx_graphs
+from headcoref_core.runtime.onnx_backend import OnnxBackend
+from headcoref_core.runtime.onnx_cache import graphs_for, weights_of
+from headcoref_core.runtime.resolver import Resolver, allowed_cores
+from headcoref_core.scoring.lists import as_spans
+from headcoref_core.scoring.matching import count_response
+from headcoref_core.scoring.metrics import conll_f1
+from headcoref_core.text.analysis import Passage
 
 
 @pytest.mark.parametrize(

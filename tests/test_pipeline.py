@@ -8,7 +8,7 @@ from helpers import SEJONG, STORIES, WITHOUT_PACKAGE, run_python, texts_of
 from transformers import AutoModel, pipeline
 
 import headcoref
-from headcoref.model.onnx_backend import OnnxBackend
+from headcoref_core.runtime.onnx_backend import OnnxBackend
 
 TEXTS = [story["text"] for story in STORIES]
 

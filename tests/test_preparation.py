@@ -10,12 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from headcoref import HeadCorefConfig
-from headcoref.model.analysis import Passage, analyse
-from headcoref.model.candidates import Head
-from headcoref.model.cleaning import clean
-from headcoref.model.layout import even_cuts
-from headcoref.model.matching import find_matches
-from headcoref.model.subwords import SubwordCutter
+from headcoref_core.blocks.layout import even_cuts
+from headcoref_core.blocks.matching import find_matches
+from headcoref_core.blocks.subwords import SubwordCutter
+from headcoref_core.text.analysis import Passage, analyse
+from headcoref_core.text.candidates import Head
+from headcoref_core.text.cleaning import clean
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ import pytest
 from etri_fixture import etri_document, mention
 from helpers import mention_texts, write_jsonl
 
-from headcoref.corpora import read_documents
-from headcoref.errors import InputError
+from headcoref_core.corpora import read_documents
+from headcoref_core.errors import InputError
 
 ETRI_CHAINS = [["김민준 대표", "그"], ["A사를", "이 회사"]]
 CONLL = "#begin document (a); part 002\na 0 0 그의 (0)|(1\na 0 1 동생 1)\n\na 0 0 그는 (0)\n#end document\n"

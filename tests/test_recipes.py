@@ -7,9 +7,9 @@ from etri_fixture import etri_document
 from helpers import ROOT, STORIES, tiny_encoder, train_tiny, weights_in, write_jsonl
 
 import headcoref
-from headcoref.corpora import read_documents
 from headcoref.loading import BUNDLED
 from headcoref.training.recipe_file import read_recipe
+from headcoref_core.corpora import read_documents
 
 
 @pytest.mark.parametrize(

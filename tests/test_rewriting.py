@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import headcoref
-from headcoref.model.edits import apply_edits
+from headcoref_core.text.edits import apply_edits
 
 
 def rewritten(marked, **options):

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from helpers import ROOT, STORIES, labelled, write_jsonl
 
-from headcoref.corpora import Document
-from headcoref.scoring.metrics import count
-from headcoref.scoring.reports import evaluation_report
-from headcoref.scoring.significance import compare, interval
+from headcoref_core.corpora import Document
+from headcoref_core.scoring.metrics import count
+from headcoref_core.scoring.reports import evaluation_report
+from headcoref_core.scoring.significance import compare, interval
 
 RIGHT, WRONG = count(["ab"], ["ab"]), count(["ab"], ["cd"])
 

@@ -2,8 +2,8 @@ import pytest
 import sru
 import torch
 
-from headcoref.model.recurrent import BiSRU
-from headcoref.model.sru_scan import CellScan
+from headcoref.network.recurrent import BiSRU
+from headcoref.network.sru_scan import CellScan
 
 
 def outputs_and_gradients(module, run, inputs, weights):

@@ -2,10 +2,10 @@ import numpy as np
 from helpers import labelled, layout_of
 
 from headcoref import HeadCorefConfig
-from headcoref.model.analysis import Passage, analyse
-from headcoref.model.layout import lay_out
-from headcoref.model.morphemes import Morpheme
 from headcoref.training.targets import find_gold, right_links
+from headcoref_core.blocks.layout import lay_out
+from headcoref_core.text.analysis import Passage, analyse
+from headcoref_core.text.morphemes import Morpheme
 
 
 def links_of(layout, clusters, nearest):

@@ -5,9 +5,9 @@ import torch
 from helpers import ROOT, STORIES, run_python, texts_of, tiny_encoder, train_tiny, weights_in, write_jsonl
 
 import headcoref
-from headcoref.errors import InputError
 from headcoref.training.encoders import trim_vocabulary
 from headcoref.training.loop import Loop
+from headcoref_core.errors import InputError
 
 
 def test_a_tiny_model_learns_its_corpus_with_blank_documents_in_it(workshop, tmp_path):

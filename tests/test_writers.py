@@ -8,10 +8,10 @@ from helpers import STORIES, labelled, mention_texts, write_jsonl
 from hypothesis import given
 from hypothesis import strategies as st
 
-from headcoref.corpora import Document, read_documents
-from headcoref.corpora.document import find_words
-from headcoref.corpora.formats import writer_for
-from headcoref.corpora.skipped import Skipped
+from headcoref_core.corpora import Document, read_documents
+from headcoref_core.corpora.document import find_words
+from headcoref_core.corpora.formats import writer_for
+from headcoref_core.corpora.skipped import Skipped
 
 WORDS = ["민준은", "그의", "왔다.", "#", "_", "(1)", "a|b", "𠀋齋", "-", "\\s", '"그는"']
 

@@ -4,9 +4,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..model.features import BUCKET_OF_DISTANCE, BUCKETS
-from ..model.inputs import MASKED
-from ..model.matching import RELATIONS
+from headcoref_core.blocks.features import BUCKET_OF_DISTANCE, BUCKETS
+from headcoref_core.blocks.inputs import MASKED
+from headcoref_core.blocks.matching import RELATIONS
+
 from .configuration import SpanRankerConfig
 from .inputs import SpanDocument
 

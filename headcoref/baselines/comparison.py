@@ -11,15 +11,16 @@ from typing import Any
 import numpy as np
 from transformers import AutoConfig
 
-from ..corpora import Document
-from ..errors import InputError
+from headcoref_core.corpora import Document
+from headcoref_core.errors import InputError
+from headcoref_core.memory import peak_memory
+from headcoref_core.scoring.lists import as_spans
+from headcoref_core.scoring.matching import Match, count_response
+from headcoref_core.scoring.metrics import summarise
+from headcoref_core.scoring.significance import compare, interval
+from headcoref_core.text.analysis import Span
+
 from ..loading import checkpoint_name, load
-from ..memory import peak_memory
-from ..model.analysis import Span
-from ..scoring.lists import as_spans
-from ..scoring.matching import Match, count_response
-from ..scoring.metrics import summarise
-from ..scoring.significance import compare, interval
 from .string_match import RULES, link_identical
 
 Responses = list[list[list[Span]]]

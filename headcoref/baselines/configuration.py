@@ -1,13 +1,13 @@
 """The span ranker's settings. Its defaults are BERT-coref's."""
 
-from ..model.configuration_headcoref import HeadCorefConfig
+from ..hub.configuration_headcoref import HeadCorefConfig
 
 
 class SpanRankerConfig(HeadCorefConfig):
     """The input's settings are the pointer model's. `docs/comparisons.md` explains each."""
 
     model_type = "headcoref-span-ranker"
-    _auto_class = None  # Its code does not travel with a checkpoint.
+    code_travels = False
 
     use_context_rnn: bool = False
     use_coarse_to_fine: bool = True

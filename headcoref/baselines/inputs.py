@@ -7,8 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..model.batching import ReadBatch
-from ..model.inputs import BlockInput
+from headcoref_core.blocks.inputs import BlockInput
+
+from ..network.batching import ReadBatch
 
 NO_HEAD = -1
 

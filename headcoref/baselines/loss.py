@@ -11,7 +11,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..model.inputs import MASKED
+from headcoref_core.blocks.inputs import MASKED
+
 from ..training.examples import Example
 from ..training.losses import Totals
 from ..training.recipe import Recipe

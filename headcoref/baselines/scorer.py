@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from torch import Tensor
 
-from ..model.decoding import Pointers
-from ..model.inputs import BlockScores, block_input
-from ..model.layout import Layout
-from ..model.scorer import Scorer
-from ..model.subwords import SubwordCutter
-from ..model.torch_backend import running, weights_fingerprint
+from headcoref_core.blocks.inputs import BlockScores, block_input
+from headcoref_core.blocks.layout import Layout
+from headcoref_core.blocks.subwords import SubwordCutter
+from headcoref_core.clusters.decoding import Pointers
+from headcoref_core.runtime.scorer import Scorer
+
+from ..network.torch_backend import running, weights_fingerprint
 from .inputs import NO_HEAD, SpanBatch
 
 _NEGLIGIBLE = 1e-3

@@ -5,9 +5,10 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from ..model.pretrained import CorefModel
-from ..model.recurrent import recurrent_stack
-from ..model.scorer import Scorer
+from headcoref_core.runtime.scorer import Scorer
+
+from ..hub.pretrained import CorefModel
+from ..network.recurrent import recurrent_stack
 from .antecedents import AntecedentRanker
 from .configuration import SpanRankerConfig
 from .inputs import SpanBatch, SpanDocument

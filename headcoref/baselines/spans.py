@@ -4,7 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..model.inputs import MASKED
+from headcoref_core.blocks.inputs import MASKED
+
 from .configuration import SpanRankerConfig
 
 

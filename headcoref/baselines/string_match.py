@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..model.analysis import Passage, Span, analyse
+from headcoref_core.text.analysis import Passage, Span, analyse
 
 # Which words count. The best choice differs by corpus, and a floor should take it.
 RULES = {"names": {"NNP"}, "names and pronouns": {"NNP", "NP"}, "nouns": {"NNP", "NNG"}}

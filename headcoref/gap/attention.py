@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ..errors import InputError
+from headcoref_core.errors import InputError
+
 from .answers import by_name
 from .passages import Passage, Ranking, Span
 from .toolkit import Encoding, Toolkit

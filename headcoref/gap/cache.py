@@ -10,8 +10,8 @@ from safetensors import SafetensorError
 from safetensors.torch import load, save
 from torch import Tensor
 
-from ..model.atomic import replacing
-from ..model.onnx_cache import cache_folder
+from headcoref_core.atomic import replacing
+from headcoref_core.runtime.onnx_cache import cache_folder
 
 CACHE_FORMAT = 1
 

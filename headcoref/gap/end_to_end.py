@@ -15,11 +15,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from headcoref_core.blocks.inputs import MASKED
+
 from ..baselines.antecedents import AntecedentRanker
 from ..baselines.configuration import SpanRankerConfig
 from ..baselines.inputs import SpanDocument
 from ..baselines.spans import SpanScorer, best_spans
-from ..model.inputs import MASKED
 from .answers import by_name, given_name_of
 from .passages import PRONOUNS, Answer, Passage, Ranking, Row, Span
 from .system import Schedule, TrainedSystem

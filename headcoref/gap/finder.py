@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from ..errors import InputError
+from headcoref_core.errors import InputError
+
 from .passages import Passage, Span
 
 SPACY_MODEL = "en_core_web_md"

@@ -9,9 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..model.batching import pad
-from ..model.inputs import MASKED
-from ..model.torch_backend import weights_fingerprint
+from headcoref_core.blocks.inputs import MASKED
+
+from ..network.batching import pad
+from ..network.torch_backend import weights_fingerprint
 from .answers import WORD, by_name
 from .passages import Passage, Ranking, Row, Span
 from .renaming import Renamer, with_other_gender

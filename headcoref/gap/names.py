@@ -8,7 +8,8 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
-from ..errors import InputError
+from headcoref_core.errors import InputError
+
 from .answers import WORD
 from .finder import SPACY_MODEL
 from .passages import PRONOUNS, Passage, Span

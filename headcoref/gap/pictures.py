@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..model.atomic import replacing
+from headcoref_core.atomic import replacing
+
 from .passages import SETTINGS, Row, Setting
 from .reports import TITLES
 from .study import DISTANCE_BANDS, HeadStudy, accuracy_by_band, distance_bands, is_right

@@ -10,9 +10,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
+from headcoref_core.blocks.inputs import MASKED
+from headcoref_core.errors import InputError
+
 from ..baselines.antecedents import with_no_antecedent
-from ..errors import InputError
-from ..model.inputs import MASKED
 from .answers import answer_for, by_name
 from .passages import SETTINGS, Passage, Ranking, Row, Span
 from .ranker_features import MEASURES, VECTORS_A_MENTION, measures, word_weights

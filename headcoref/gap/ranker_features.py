@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..model.features import BUCKETS
+from headcoref_core.blocks.features import BUCKETS
+
 from .passages import Passage, Span
 from .system import buckets
 

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 
-from ..model.edits import Edit, apply_edits
+from headcoref_core.text.edits import Edit, apply_edits
+
 from .answers import WORD
 from .passages import Passage, Row, Span
 

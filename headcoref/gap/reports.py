@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..scoring.reports import REPORT_FORMAT
-from ..views.tables import table, with_interval
+from headcoref_core.scoring.reports import REPORT_FORMAT
+from headcoref_core.views.tables import table, with_interval
+
 from .answers import answer_for
 from .attention import PAPER_HEAD
 from .passages import SETTINGS, Answer, Row, Span

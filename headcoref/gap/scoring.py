@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..scoring.significance import RESAMPLES, middle_95
+from headcoref_core.scoring.significance import RESAMPLES, middle_95
+
 from .passages import Answer, Row
 
 

@@ -10,7 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..model.features import BUCKET_OF_DISTANCE, BUCKETS
+from headcoref_core.blocks.features import BUCKET_OF_DISTANCE, BUCKETS
+
 from .passages import Passage, Ranking, Row
 from .toolkit import Toolkit
 

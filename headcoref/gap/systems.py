@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
-from ..errors import InputError
+from headcoref_core.errors import InputError
+
 from .answers import answer_for, choice
 from .attention import BEST_HEAD, VARIANTS, AttentionRule, one_head
 from .end_to_end import EndToEnd

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..model.batching import pad
+from ..network.batching import pad
 from .passages import Passage, Span
 
 NO_WORD = -1

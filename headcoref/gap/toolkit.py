@@ -14,10 +14,11 @@ from tqdm import tqdm
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.utils import logging as transformers_logging
 
-from ..errors import InputError
+from headcoref_core.errors import InputError
+
+from ..hub.pipeline_headcoref import check_device
 from ..loading import checkpoint_name, no_progress_bars
-from ..model.pipeline_headcoref import check_device
-from ..model.torch_backend import weights_fingerprint
+from ..network.torch_backend import weights_fingerprint
 from .cache import PassageCache
 from .finder import SPACY_MODEL, Finder
 from .passages import Passage, Span

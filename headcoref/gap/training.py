@@ -12,8 +12,9 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from ..errors import InputError
-from ..model.atomic import remove_leftovers
+from headcoref_core.atomic import remove_leftovers
+from headcoref_core.errors import InputError
+
 from ..training.state import STATE_FILE, Progress, load_state, save_state
 from .passages import SETTINGS, Row
 from .scoring import score_answers

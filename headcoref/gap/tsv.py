@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ..corpora.files import display_name, read_text
-from ..errors import InputError
+from headcoref_core.corpora.files import display_name, read_text
+from headcoref_core.errors import InputError
+
 from .passages import GENDERS, PRONOUNS, Answer, Passage, Row, Span
 
 _COLUMNS = ("ID", "Text", "Pronoun", "Pronoun-offset", "A", "A-offset", "B", "B-offset")

@@ -8,8 +8,9 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
-from ..errors import InputError
-from ..model.atomic import replacing
+from headcoref_core.atomic import replacing
+from headcoref_core.errors import InputError
+
 from .system import TrainedSystem
 from .toolkit import Toolkit
 

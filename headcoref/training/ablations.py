@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
+from headcoref_core.errors import InputError
+from headcoref_core.scoring.lists import as_spans
+from headcoref_core.scoring.matching import count_response
+from headcoref_core.scoring.significance import middle_95, resampled_f1
+from headcoref_core.views.tables import with_interval
+
 from ..loading import load
-from ..scoring.lists import as_spans
-from ..scoring.matching import count_response
-from ..scoring.significance import middle_95, resampled_f1
-from ..views.tables import with_interval
 from .recipe import Recipe
 from .recipe_file import read_recipe
 from .run import train

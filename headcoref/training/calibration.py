@@ -5,11 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 from scipy.optimize import minimize
 
-from ..corpora import Document
-from ..model.calibration import Calibration, log_odds
-from ..model.decoding import Pointers, find_clusters, source_spans
-from ..model.layout import Layout
-from ..scoring.links import judge_links
+from headcoref_core.blocks.layout import Layout
+from headcoref_core.calibration import Calibration, log_odds
+from headcoref_core.clusters.decoding import Pointers, find_clusters, source_spans
+from headcoref_core.corpora import Document
+from headcoref_core.scoring.links import judge_links
 
 _FEWEST_LINKS = 100
 # Below any threshold that training chooses, so that the line also fits the weakest links.

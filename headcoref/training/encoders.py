@@ -14,8 +14,9 @@ from tokenizers.pre_tokenizers import WhitespaceSplit
 from torch import nn
 from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedTokenizerFast
 
-from ..corpora.files import read_text
-from ..errors import InputError
+from headcoref_core.corpora.files import read_text
+from headcoref_core.errors import InputError
+
 from ..loading import no_progress_bars
 from .recipe import Encoder
 

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..corpora import Document
-from ..model.analysis import analyse
-from ..model.configuration_headcoref import HeadCorefConfig
-from ..model.inputs import BlockInput, block_input
-from ..model.layout import lay_out
-from ..model.subwords import SubwordCutter
+from headcoref_core.blocks.inputs import BlockInput, block_input
+from headcoref_core.blocks.layout import lay_out
+from headcoref_core.blocks.subwords import SubwordCutter
+from headcoref_core.corpora import Document
+from headcoref_core.text.analysis import analyse
+
+from ..hub.configuration_headcoref import HeadCorefConfig
 from .targets import Gold, find_gold
 
 _DOCUMENTS_A_TASK = 16

@@ -8,9 +8,10 @@ import numpy as np
 from torch import Tensor
 from torch.nn import functional
 
-from ..model.batching import Batch, pad
-from ..model.inputs import MASKED, BlockInput
-from ..model.layers import LABEL_KINDS
+from headcoref_core.blocks.inputs import MASKED, BlockInput
+
+from ..network.batching import Batch, pad
+from ..network.layers import LABEL_KINDS
 from .examples import Example
 from .recipe import Distillation, Recipe
 from .targets import NO_MENTION, Gold, right_links

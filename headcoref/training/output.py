@@ -4,10 +4,11 @@ import json
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
+from headcoref_core.atomic import remove_leftovers, replacing
+from headcoref_core.errors import InputError
+
+from ..hub.publishing import CARD_FILE
 from ..loading import no_progress_bars
-from ..model.atomic import remove_leftovers, replacing
-from ..model.publishing import CARD_FILE
 from .recipe import Recipe
 from .state import STATE_FILE
 

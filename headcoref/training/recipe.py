@@ -8,10 +8,11 @@ from typing import Annotated, Any, Literal
 from accelerate.utils import LoggerType
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
+from headcoref_core.corpora import Document, read_labelled
+from headcoref_core.corpora.formats import FORMATS
+from headcoref_core.settings import Settings
+
 from ..baselines.configuration import SpanRankerConfig
-from ..corpora import Document, read_labelled
-from ..corpora.formats import FORMATS
-from ..model.configuration_headcoref import HeadCorefConfig
 
 RECIPE_FORMAT = 1
 Count = Annotated[int, Field(ge=1)]
@@ -103,7 +104,7 @@ def _settings_of(config: type) -> dict[str, Any]:
     }
 
 
-ModelSettings: Any = create_model("ModelSettings", __base__=Section, **_settings_of(HeadCorefConfig))
+ModelSettings: Any = create_model("ModelSettings", __base__=Section, **_settings_of(Settings))
 RankerSettings: Any = create_model("RankerSettings", __base__=Section, **_settings_of(SpanRankerConfig))
 
 

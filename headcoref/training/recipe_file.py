@@ -9,8 +9,9 @@ from typing import Any, get_args
 from accelerate.tracking import get_available_trackers
 from pydantic import BaseModel, ValidationError
 
-from ..corpora.files import read_text
-from ..errors import InputError
+from headcoref_core.corpora.files import read_text
+from headcoref_core.errors import InputError
+
 from ..loading import checkpoint_name
 from .recipe import Recipe
 

@@ -8,10 +8,11 @@ from typing import Any
 import torch
 from accelerate import Accelerator
 
-from ..corpora import Document
-from ..corpora.formats import list_files, read_file
-from ..corpora.skipped import Skipped
-from ..errors import InputError
+from headcoref_core.corpora import Document
+from headcoref_core.corpora.formats import list_files, read_file
+from headcoref_core.corpora.skipped import Skipped
+from headcoref_core.errors import InputError
+
 from ..loading import load
 from . import output
 from .examples import Example, ExampleMaker, make_examples

@@ -5,12 +5,13 @@ from typing import Any
 import torch
 from torch import nn
 
+from headcoref_core.corpora import read_documents
+from headcoref_core.errors import InputError
+
 from ..baselines.span_ranker import SpanRankerModel
-from ..corpora import read_documents
-from ..errors import InputError
+from ..hub.modeling_headcoref import HeadCorefModel
+from ..hub.pretrained import CorefModel
 from ..loading import load_checkpoint
-from ..model.modeling_headcoref import HeadCorefModel
-from ..model.pretrained import CorefModel
 from .encoders import load_encoder, reads_morphemes
 from .recipe import Recipe
 

@@ -10,8 +10,8 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
-from ..errors import InputError
-from ..model.atomic import replacing
+from headcoref_core.atomic import replacing
+from headcoref_core.errors import InputError
 
 STATE_FORMAT = 1
 STATE_FILE = "training-state.safetensors"

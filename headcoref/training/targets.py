@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..model.analysis import Span
-from ..model.languages import LANGUAGES
-from ..model.layout import Layout
-from ..model.morphemes import Morpheme
+from headcoref_core.blocks.layout import Layout
+from headcoref_core.text.analysis import Span
+from headcoref_core.text.languages import LANGUAGES
+from headcoref_core.text.morphemes import Morpheme
 
 NO_MENTION = -1
 

@@ -13,15 +13,16 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 from tqdm.auto import tqdm
 
-from ..corpora import Document
-from ..errors import InputError
+from headcoref_core.atomic import replacing
+from headcoref_core.blocks.inputs import MASKED, BlockScores
+from headcoref_core.corpora import Document
+from headcoref_core.errors import InputError
+from headcoref_core.runtime.ensemble import check_same_layout
+from headcoref_core.runtime.resolver import Resolver
+
+from ..hub.configuration_headcoref import HeadCorefConfig
+from ..hub.pipeline_headcoref import DEFAULT_BATCH_SIZE, in_batches
 from ..loading import checkpoint_name, load
-from ..model.atomic import replacing
-from ..model.configuration_headcoref import HeadCorefConfig
-from ..model.ensemble import check_same_layout
-from ..model.inputs import MASKED, BlockScores
-from ..model.pipeline_headcoref import DEFAULT_BATCH_SIZE, in_batches
-from ..model.resolver import Resolver
 from .examples import Example
 from .recipe import Distillation
 

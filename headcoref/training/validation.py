@@ -9,14 +9,15 @@ import torch
 from accelerate import Accelerator
 from accelerate.utils import gather_object
 
-from ..corpora import Document
-from ..model.backends import choose_backend
-from ..model.calibration import Calibration
-from ..model.decoding import Pointers, find_clusters, source_spans
-from ..model.layout import Layout
-from ..model.resolver import Resolver
-from ..scoring.matching import count_response
-from ..scoring.metrics import COUNTS_SHAPE, conll_f1
+from headcoref_core.blocks.layout import Layout
+from headcoref_core.calibration import Calibration
+from headcoref_core.clusters.decoding import Pointers, find_clusters, source_spans
+from headcoref_core.corpora import Document
+from headcoref_core.runtime.resolver import Resolver
+from headcoref_core.scoring.matching import count_response
+from headcoref_core.scoring.metrics import COUNTS_SHAPE, conll_f1
+
+from ..hub.backends import choose_backend
 from .calibration import fit_calibration, judged_links
 from .recipe import Corpus
 

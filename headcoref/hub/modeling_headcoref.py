@@ -1,0 +1,64 @@
+"""The BERT-SRU pointer network of Park et al. 2020."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from transformers.utils import ModelOutput
+
+from ..network.batching import Batch, ReadBatch
+from ..network.layers import AntecedentPointer, EdgePointer, GatedSelfAttention, select
+from ..network.recurrent import recurrent_stack
+from .configuration_headcoref import HeadCorefConfig
+from .pipeline_headcoref import HeadCorefPipeline  # noqa: F401  This import makes the pipeline travel with the model.
+from .pretrained import CorefModel
+
+
+@dataclass
+class HeadCorefOutput(ModelOutput):
+    """Log-probabilities of both pointers, and the tagging heads' logits."""
+
+    starts: Tensor | None = None  # [blocks, heads, start offsets]
+    links: Tensor | None = None  # [blocks, heads, 1 + candidates]
+    tags: dict[str, Tensor] | None = None  # each [blocks, morphemes, labels - 1]
+    ends: Tensor | None = None  # [blocks, heads, end offsets], where a mention goes on after its head
+
+
+class HeadCorefModel(CorefModel):
+    """Links the heads of noun phrases, and points to where each phrase starts."""
+
+    config_class = HeadCorefConfig
+
+    def __init__(self, config: HeadCorefConfig) -> None:
+        super().__init__(config)
+        width = 2 * config.rnn_size
+        self.morpheme_rnn = recurrent_stack(config.encoder_config.hidden_size + config.feature_size, config)
+        self.head_rnn = recurrent_stack(width, config)
+        self.self_attention = GatedSelfAttention(width) if config.use_self_attention else None
+        self.attended_rnn = recurrent_stack(2 * width, config) if config.use_self_attention else None
+        self.dropout = nn.Dropout(config.dropout)
+        self.start_pointer = EdgePointer(width, config.start_offsets, config) if config.use_start_pointer else None
+        self.end_pointer = EdgePointer(width, config.end_offsets, config) if config.end_offsets else None
+        self.antecedent_pointer = AntecedentPointer(width, config)
+        self.post_init()
+
+    def read(self, batch: ReadBatch) -> tuple[Tensor, Tensor, Tensor, Tensor | None, dict[str, Tensor]]:
+        """All that a block can work out alone: starts, each head as a source and as a target, ends, and tags."""
+        encoded, tags = self.encode(batch)
+        morphemes = self.morpheme_rnn(encoded, batch.morpheme_mask)
+        heads = self.head_rnn(select(morphemes, batch.heads), batch.head_mask)
+        if self.self_attention is not None and self.attended_rnn is not None:
+            heads = self.attended_rnn(self.self_attention(heads, batch.head_mask), batch.head_mask)
+        heads, morphemes = self.dropout(heads), self.dropout(morphemes)
+        if self.start_pointer is None:
+            starts = torch.zeros_like(batch.start_mask, dtype=torch.float32)
+        else:
+            starts = self.start_pointer(heads, morphemes, batch.heads, batch.start_mask)
+        ends = self.end_pointer(heads, morphemes, batch.heads, batch.end_mask) if self.end_pointer else None
+        return starts, *self.antecedent_pointer.project(heads, morphemes, batch), ends, tags
+
+    def forward(self, batch: Batch) -> HeadCorefOutput:
+        starts, sources, targets, ends, tags = self.read(batch.read)
+        candidates = targets.flatten(0, 1).index_select(0, batch.candidate_rows.flatten())
+        links = self.antecedent_pointer(sources, candidates.unflatten(0, batch.candidate_rows.shape), batch.link)
+        return HeadCorefOutput(starts=starts, links=links, tags=tags, ends=ends)

@@ -1,0 +1,1 @@
+"""The paper's equations, their losses and their export."""

@@ -1,0 +1,173 @@
+"""The network's parts, one for each equation of Park et al. 2020."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from headcoref_core.blocks.features import BUCKET_OF_DISTANCE, BUCKETS, FEATURES, active_columns
+from headcoref_core.blocks.inputs import MASKED
+from headcoref_core.blocks.matching import RELATIONS
+from headcoref_core.settings import Settings
+from headcoref_core.text.labels import DEPENDENCIES, ENTITIES
+
+from .batching import LinkBatch, ReadBatch
+
+LABEL_KINDS = {"dependency": DEPENDENCIES, "entity": ENTITIES}
+DISTANCE_KINDS = 3
+
+
+def select(states: Tensor, positions: Tensor) -> Tensor:
+    """[batch, steps, width] at [batch, n] gives [batch, n, width]."""
+    return states.gather(1, positions[..., None].expand(-1, -1, states.shape[-1]))
+
+
+class FeatureEmbedding(nn.Module):
+    """h^f of section 3.2.1. A tagging head stands in for each label that the input lacks."""
+
+    def __init__(self, config: Settings) -> None:
+        super().__init__()
+        self.columns = active_columns(config)
+        self.table = nn.Embedding(sum(FEATURES.values()), config.feature_size)
+        self.schemes = nn.Embedding(len(config.schemes), config.feature_size)
+        used = {kind: len(labels) for kind, labels in LABEL_KINDS.items() if getattr(config, f"use_{kind}")}
+        self.labels = nn.ModuleDict({kind: nn.Embedding(count, config.feature_size) for kind, count in used.items()})
+        width = config.encoder_config.hidden_size
+        self.taggers = nn.ModuleDict(
+            {kind: nn.Linear(width, count - 1) for kind, count in used.items() if config.use_tagging_heads}
+        )
+
+    def forward(self, states: Tensor, batch: ReadBatch) -> tuple[Tensor, dict[str, Tensor]]:
+        """The embedding [blocks, morphemes, width], and each tagging head's logits."""
+        embedded = self.table(batch.features[..., self.columns]).sum(2) + self.schemes(batch.schemes)[:, None]
+        logits = {kind: tagger(states) for kind, tagger in self.taggers.items()}
+        for kind, given in zip(LABEL_KINDS, batch.labels.unbind(-1), strict=True):
+            if kind in self.labels:
+                label = self.labels[kind](given)
+                if kind in logits:
+                    guessed = logits[kind].detach().softmax(-1) @ self.labels[kind].weight[1:]  # type: ignore[index]
+                    label = torch.where(given[..., None] > 0, label, guessed)
+                embedded = embedded + label
+        return embedded, logits
+
+
+class GatedSelfAttention(nn.Module):
+    """Equation 3: [blocks, heads, width] to [blocks, heads, 2 · width]."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.bilinear = nn.Linear(width, width, bias=False)
+        self.gate = nn.Linear(2 * width, 2 * width, bias=False)
+
+    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+        scores = self.bilinear(states) @ states.transpose(1, 2) * states.shape[-1] ** -0.5
+        context = scores.masked_fill(~mask[:, None], MASKED).softmax(-1) @ states
+        joined = torch.cat([states, context], dim=-1)
+        return torch.sigmoid(self.gate(joined)) * joined
+
+
+class DeepBiaffine(nn.Module):
+    """Equations 4 and 5, factored: the score of a pair is `query · key`, with the linear term as the query's bias."""
+
+    def __init__(self, width: int, size: int) -> None:
+        super().__init__()
+        self.source = nn.Linear(width, size)
+        self.target = nn.Linear(width, size)
+        self.bilinear = nn.Linear(size, size)
+
+    def queries(self, states: Tensor) -> Tensor:
+        return self.bilinear(functional.elu(self.source(states))) * self.bilinear.in_features**-0.5
+
+    def keys(self, states: Tensor) -> Tensor:
+        return functional.elu(self.target(states))
+
+
+class EdgePointer(nn.Module):
+    """Where each head's mention starts, or ends. `offsets` are the morphemes that the edge may lie before the head."""
+
+    def __init__(self, width: int, offsets: range, config: Settings) -> None:
+        super().__init__()
+        self.offsets = offsets
+        self.biaffine = DeepBiaffine(width, config.start_pointer_size)
+        self.length = nn.Linear(width, len(self.offsets))
+
+    def forward(self, heads: Tensor, morphemes: Tensor, positions: Tensor, mask: Tensor) -> Tensor:
+        """Log-probabilities [blocks, heads, offsets]."""
+        scores = self.biaffine.queries(heads) @ self.biaffine.keys(morphemes).transpose(1, 2)
+        offsets = torch.arange(self.offsets.start, self.offsets.stop, self.offsets.step, device=heads.device)
+        edges = (positions[..., None] - offsets).clamp(0, morphemes.shape[1] - 1)
+        scores = scores.gather(2, edges) + self.length(heads)
+        return scores.float().masked_fill(~mask, MASKED).log_softmax(-1)
+
+
+class PairFeatures(nn.Module):
+    """Scores for a pair's distances and string relations, each weighted by what kind of head is asking."""
+
+    def __init__(self, width: int, size: int) -> None:
+        super().__init__()
+        self.size = size
+        self.source = nn.Linear(width, DISTANCE_KINDS * BUCKETS + size)
+        self.target = nn.Linear(width, size)
+        self.relations = nn.Linear(RELATIONS, size)
+        self.distance = nn.Embedding(BUCKETS, size)
+        self.output = nn.Linear(size, 1)
+
+    def forward(self, sources: Tensor, targets: Tensor, batch: LinkBatch) -> Tensor:
+        """Scores [blocks, heads, candidates], from the outputs of `source` and `target`."""
+        bucket_of = torch.as_tensor(BUCKET_OF_DISTANCE, device=sources.device)
+        weights, sources = sources.split([DISTANCE_KINDS * BUCKETS, self.size], dim=-1)
+        gaps = batch.head_places.permute(2, 0, 1)[..., None] - batch.candidate_places.permute(2, 0, 1)[:, :, None]
+        buckets = bucket_of[gaps.abs().clamp(max=len(bucket_of) - 1)]  # [kinds, blocks, heads, candidates]
+        scores = weights.unflatten(-1, (DISTANCE_KINDS, BUCKETS)).permute(2, 0, 1, 3).gather(3, buckets).sum(0)
+
+        block, head, candidate, bits = batch.matches.unbind(1)
+        relations = (bits[:, None] >> torch.arange(RELATIONS, device=bits.device)) & 1
+        hidden = self.relations(relations.to(sources.dtype)) + self.distance(buckets[1, block, head, candidate])
+        hidden = hidden + _rows(sources, block, head) + _rows(targets, block, candidate)
+        matched = self.output(hidden.relu())[:, 0].to(scores.dtype)
+        return scores.index_put((block, head, candidate), matched, accumulate=True)
+
+
+def _rows(states: Tensor, block: Tensor, row: Tensor) -> Tensor:
+    # Unlike plain indexing, this sums its gradient in a fixed order on a CPU, which exact resuming relies on.
+    return states.flatten(0, 1).index_select(0, block * states.shape[1] + row)
+
+
+class AntecedentPointer(nn.Module):
+    """Points from each head to "no mention", to itself, or to an earlier head."""
+
+    def __init__(self, width: int, config: Settings) -> None:
+        super().__init__()
+        self.size = config.link_pointer_size
+        self.masks_later_heads, self.targets_heads_only = config.use_attention_masking, config.use_head_targets
+        self.biaffine = DeepBiaffine(width, self.size)
+        self.no_mention = nn.Linear(self.size, 1)
+        self.pairs = PairFeatures(width, config.match_size) if config.use_pair_features else None
+
+    def project(self, heads: Tensor, morphemes: Tensor, batch: ReadBatch) -> tuple[Tensor, Tensor]:
+        """Each head as a source and as a target. Only targets outlive their block."""
+        queries = self.biaffine.queries(heads)
+        no_mention = self.no_mention(queries)
+        if self.targets_heads_only:
+            keys = self.biaffine.keys(heads)
+        else:
+            # Every morpheme is a target, and pointing to one that is no head finds no mention.
+            all_keys = self.biaffine.keys(morphemes)
+            keys = select(all_keys, batch.heads)
+            is_head = torch.zeros_like(batch.morpheme_mask).scatter(1, batch.heads.cummax(1).values, True)
+            others = (queries @ all_keys.transpose(1, 2)).masked_fill((is_head | ~batch.morpheme_mask)[:, None], MASKED)
+            no_mention = torch.cat([no_mention, others], dim=-1).logsumexp(-1, keepdim=True)
+        sources, targets = [no_mention, queries], [keys]
+        if self.pairs is not None:
+            sources.append(self.pairs.source(heads))
+            targets.append(self.pairs.target(heads))
+        return torch.cat(sources, dim=-1), torch.cat(targets, dim=-1)
+
+    def forward(self, sources: Tensor, targets: Tensor, batch: LinkBatch) -> Tensor:
+        """Log-probabilities [blocks, heads, 1 + candidates]."""
+        scores = (sources[..., 1 : 1 + self.size] @ targets[..., : self.size].transpose(1, 2)).float()
+        if self.pairs is not None:
+            scores = scores + self.pairs(sources[..., 1 + self.size :], targets[..., self.size :], batch)
+        allowed = batch.candidate_mask[:, None]
+        if self.masks_later_heads:
+            allowed = allowed & (batch.candidate_places[:, None, :, 0] <= batch.head_places[:, :, None, 0])
+        return torch.cat([sources[..., :1].float(), scores.masked_fill(~allowed, MASKED)], dim=-1).log_softmax(-1)

@@ -1,0 +1,78 @@
+"""Run the network in torch: block by block on a CPU, in half-precision batches on a GPU."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from threading import Lock
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+
+from headcoref_core.blocks.inputs import BlockInput, Reading
+from headcoref_core.blocks.layout import Block, Layout
+from headcoref_core.runtime.scorer import Backend, checksum
+
+from .batching import LinkBatch, ReadBatch, pad
+
+Item = TypeVar("Item")
+# torch's thread count is shared, so two callers at once would each put back the other's.
+_changing_threads = Lock()
+
+
+@contextmanager
+def _using_threads(count: int) -> Iterator[None]:
+    with _changing_threads:
+        callers_count = torch.get_num_threads()
+        torch.set_num_threads(count)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(callers_count)
+
+
+@contextmanager
+def running(model: Any, threads: int | None) -> Iterator[None]:
+    with (
+        nullcontext() if threads is None else _using_threads(threads),
+        torch.inference_mode(),
+        torch.autocast("cuda", torch.float16, model.device.type == "cuda"),
+    ):
+        yield
+
+
+def weights_fingerprint(model: Any) -> str:
+    return "torch-" + checksum(tensor.float().cpu().numpy().tobytes() for tensor in model.state_dict().values())
+
+
+class TorchBackend(Backend):
+    def __init__(self, model: Any, tokenizer: Any, threads: int | None = None) -> None:
+        super().__init__(model.config, tokenizer)
+        self.model, self.threads = model, threads
+
+    def fingerprint(self) -> str:
+        return weights_fingerprint(self.model)
+
+    def _batches(self, items: Sequence[Item]) -> list[Sequence[Item]]:
+        # On a CPU padding only costs time, and a block that runs alone cannot be affected by its neighbours.
+        return [[item] for item in items] if self.model.device.type == "cpu" else [items]
+
+    def read(self, blocks: Sequence[tuple[Layout, Block]], scheme: int) -> list[tuple[BlockInput, Reading]]:
+        results = []
+        for batch in self._batches([self.prepare(layout, block, scheme) for layout, block in blocks]):
+            with self.stopwatch("network"), running(self.model, self.threads):
+                outputs = self.model.read(ReadBatch.of(batch, self.model.device))[:4]
+                arrays = [output.float().cpu().numpy() for output in outputs if output is not None]
+            for row, block in enumerate(batch):
+                results.append((block, Reading(*(array[row, : len(block.heads)] for array in arrays))))
+        return results
+
+    def link(self, blocks: Sequence[tuple[BlockInput, np.ndarray, np.ndarray]]) -> list[np.ndarray]:
+        results = []
+        device = self.model.device
+        for batch in self._batches(blocks):
+            inputs, sources, targets = zip(*batch, strict=True)
+            with self.stopwatch("antecedents"), running(self.model, self.threads):
+                states = (pad(arrays, device).to(self.model.dtype) for arrays in (sources, targets))
+                links = self.model.antecedent_pointer(*states, LinkBatch.of(inputs, device)).cpu().numpy()
+            results += [links[row, : len(b.heads), : 1 + len(b.candidates)] for row, b in enumerate(inputs)]
+        return results

@@ -1,0 +1,1 @@
+"""All of headcoref that needs neither torch nor transformers."""

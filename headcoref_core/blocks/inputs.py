@@ -1,0 +1,83 @@
+"""The arrays that the network takes and gives for one block, whichever back end runs it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..settings import Settings
+from .features import FIRST_ROWS
+from .layout import Block, Layout
+from .matching import find_matches
+from .subwords import SubwordCutter
+
+# Stands for minus infinity, and fits half precision.
+MASKED = -1e4
+
+
+@dataclass(frozen=True)
+class BlockInput:
+    windows: list[np.ndarray]
+    edges: np.ndarray  # [morphemes, 2]
+    features: np.ndarray  # [morphemes, features], as rows of the embedding table
+    labels: np.ndarray  # [morphemes, (dependency, entity)]
+    heads: np.ndarray  # [heads], as morphemes of the block
+    start_mask: np.ndarray  # [heads, start offsets]
+    end_mask: np.ndarray  # [heads, end offsets]
+    sentences: np.ndarray  # [morphemes]
+    candidates: np.ndarray  # [candidates], as heads of the document; the block's own come last
+    places: np.ndarray  # [candidates, 3]
+    matches: np.ndarray  # [pairs, 3]
+    scheme: int
+
+    @property
+    def own_heads(self) -> np.ndarray:
+        return self.candidates[-len(self.heads) :]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a block yields before it looks at other blocks."""
+
+    starts: np.ndarray  # [heads, start offsets], log-probabilities
+    sources: np.ndarray  # [heads, width], how each head looks for an antecedent
+    targets: np.ndarray  # [heads, width], how each head looks as an antecedent
+    ends: np.ndarray | None = None  # [heads, end offsets]
+
+
+@dataclass(frozen=True)
+class BlockScores:
+    """Log-probabilities. Column 0 of `links` is "no mention"; a head's own column is "first mention"."""
+
+    starts: np.ndarray  # [heads, start offsets]
+    links: np.ndarray  # [heads, 1 + candidates]
+    ends: np.ndarray | None = None  # [heads, end offsets]
+
+
+def _edges(layout: Layout, block: Block, offsets: range) -> tuple[np.ndarray, np.ndarray]:
+    """The morpheme at each offset before each head, and whether it is in the head's sentence."""
+    heads = layout.heads[block.heads, None]
+    wanted = heads - np.array(offsets, int)
+    edges = wanted.clip(block.morphemes.start, block.morphemes.stop - 1)
+    return edges, (edges == wanted) & (layout.sentences[edges] == layout.sentences[heads])
+
+
+def block_input(layout: Layout, block: Block, cutter: SubwordCutter, config: Settings, scheme: int) -> BlockInput:
+    analysis, part = layout.analysis, block.morphemes
+    subwords = cutter(layout, block)
+    heads = layout.heads[block.heads, None]
+    starts, possible = _edges(layout, block, config.start_offsets)
+    candidates = [analysis.heads[index] for index in block.candidates.tolist()]
+    return BlockInput(
+        windows=subwords.windows,
+        edges=subwords.edges,
+        features=(np.column_stack([layout.features[part], subwords.boundaries]) + FIRST_ROWS).astype(np.int16),
+        labels=np.column_stack([analysis.dependencies[part], analysis.entities[part]]),
+        heads=heads[:, 0] - part.start,
+        start_mask=possible & layout.can_start[starts] | (np.array(config.start_offsets) == 0),
+        end_mask=_edges(layout, block, config.end_offsets)[1],
+        sentences=layout.sentences[part],
+        candidates=block.candidates,
+        places=layout.places[block.candidates],
+        matches=find_matches(candidates, len(heads)) if config.use_pair_features else np.zeros((0, 3), np.int32),
+        scheme=scheme,
+    )

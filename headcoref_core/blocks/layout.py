@@ -1,0 +1,105 @@
+"""Cut a document into blocks, and choose the earlier heads that each block can point to.
+
+Nothing here depends on a tokenizer or on weights, so ensemble members and teachers share one layout.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, islice, pairwise
+
+import numpy as np
+
+from ..settings import Settings
+from ..text.analysis import Analysis
+from ..text.candidates import Head
+from .features import morpheme_features
+
+LAYOUT_SETTINGS = (
+    "language",
+    "block_length",
+    "max_mention_length",
+    "recent_heads",
+    "memory_size",
+    "use_attention_masking",
+)
+_NEVER_FIRST = ("J", "E", "XS", "SF", "SP", "VCP")
+
+
+@dataclass(frozen=True)
+class Block:
+    """A run of sentences. `candidates` are the document's heads that it can link to: its memory, then its own."""
+
+    morphemes: slice
+    heads: slice
+    candidates: np.ndarray
+
+
+@dataclass(frozen=True)
+class Layout:
+    analysis: Analysis
+    spans: np.ndarray  # [morphemes, (start, end)]
+    sentences: np.ndarray  # [morphemes]
+    features: np.ndarray  # [morphemes, features]
+    can_start: np.ndarray  # [morphemes]
+    heads: np.ndarray  # [heads], as morpheme indexes
+    places: np.ndarray  # [heads, (head number, sentence number, quotation marks passed)]
+    blocks: list[Block]
+
+
+def even_cuts(length: int, limit: int, *preferred: np.ndarray) -> list[int]:
+    """Bounds of few, even parts of at most `limit` items, cut at the first kind of `preferred` place that fits."""
+    cuts = [0]
+    while (left := length - cuts[-1]) > limit:
+        ideal = cuts[-1] + left // math.ceil(left / limit)
+        for places in preferred:
+            near = places[slice(*np.searchsorted(places, [cuts[-1] + limit // 4, cuts[-1] + limit], "right"))]
+            if len(near):
+                ideal = int(near[np.abs(near - ideal).argmin()])
+                break
+        cuts.append(ideal)
+    return [*cuts, length]
+
+
+def _memories(heads: list[Head], bounds: list[slice], config: Settings) -> Iterator[list[int]]:
+    """For each block: recent heads, then earlier uses of its own strings, then the latest use of other strings."""
+    first: dict[str, int] = {}
+    latest: dict[str, int] = {}
+    for own in bounds:
+        recent = range(max(0, own.start - config.recent_heads), own.start)
+        keys = [(head.string, " ".join((*head.modifiers[:1], head.string))) for head in heads[own]]
+        echoes = (table[key] for table in (latest, first) for pair in keys for key in pair if key in table)
+        older: dict[int, None] = {}
+        for index in chain(echoes, islice(reversed(latest.values()), config.memory_size // 2)) if own.start else ():
+            if len(older) == config.memory_size:
+                break
+            if index < recent.start:
+                older[index] = None
+        yield [*sorted(older), *recent]
+        if own.stop < len(heads):
+            for index, pair in enumerate(keys, own.start):
+                for key in pair:
+                    first.setdefault(key, index)
+                    latest.pop(key, None)
+                    latest[key] = index
+
+
+def lay_out(analysis: Analysis, config: Settings) -> Layout:
+    morphemes = analysis.morphemes
+    numbers = np.array([morpheme[2:] for morpheme in morphemes], np.int32).reshape(-1, 3)
+    spans, sentences = numbers[:, :2], numbers[:, 2]
+    heads = np.array([head.morpheme for head in analysis.heads], np.int64)
+    features, marks_before = morpheme_features(analysis, spans[:, 0], heads)
+    can_start = np.array([not morpheme.tag.startswith(_NEVER_FIRST) for morpheme in morphemes], bool)
+    places = np.column_stack([np.arange(len(heads)), sentences[heads], marks_before[heads]]).astype(np.int32)
+
+    word_starts = np.flatnonzero(spans[1:, 0] > spans[:-1, 1]) + 1
+    cuts = even_cuts(len(morphemes), config.block_length, np.flatnonzero(np.diff(sentences)) + 1, word_starts)
+    bounds = [(slice(*part), slice(*np.searchsorted(heads, part).tolist())) for part in pairwise(cuts)]
+    bounds = [(part, own) for part, own in bounds if own.stop > own.start]
+    memories = _memories(analysis.heads, [own for _, own in bounds], config)
+    blocks = [
+        Block(part, own, np.array([*memory, *range(own.start, own.stop)]))
+        for (part, own), memory in zip(bounds, memories, strict=True)
+    ]
+    return Layout(analysis, spans, sentences, features, can_start, heads, places, blocks)

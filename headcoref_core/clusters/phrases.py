@@ -1,0 +1,88 @@
+"""What a mention's words say about it: its kind, its exact edges, and how well it names its cluster."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Literal
+
+from ..text.analysis import Span
+from ..text.candidates import PARTICLE
+from ..text.morphemes import Morpheme
+from ..text.names import NO_NAMES, Names
+
+Kind = Literal["name", "noun", "pronoun"]
+KINDS: tuple[Kind, ...] = ("name", "noun", "pronoun")
+_PRONOUN_FORMS = frozenset("그 그녀 이 저 제 내 네 나 너 자신 자기 스스로 서로 당신 그곳 이곳".split())
+_DEMONSTRATIVES = frozenset("이 그 저 해당 같 동 이번 이날 그날 이듬해 그해 다음 당시".split())
+_NAME_TAGS = frozenset({"NNP", "SL", "SH"})
+BRACKETS = dict(zip("([<《〈「『“", ")]>》〉」』”", strict=True))
+_EITHER_HALF = frozenset({*BRACKETS, *BRACKETS.values()})
+# A form that is this much rarer than a cluster's usual one is more likely a stray link than its name.
+_STRAY = 10
+
+
+def mention_kind(morphemes: Sequence[Morpheme]) -> Kind:
+    """A name holds a proper noun of its own: `버락 오바마 대통령` is one, `오바마의 딸` and `이 회사` are not."""
+    core = [morpheme for morpheme in morphemes if morpheme.form != "들"] or list(morphemes)
+    if not core:
+        return "noun"
+    if core[-1].tag == "NP" or (core[-1].form in _PRONOUN_FORMS and core[-1].tag != "NNP" and len(core) <= 2):
+        return "pronoun"
+    own = core[max((at + 1 for at, morpheme in enumerate(core[:-1]) if morpheme.tag == "JKG"), default=0) :]
+    return "name" if not _points_back(own) and any(morpheme.tag in _NAME_TAGS for morpheme in own) else "noun"
+
+
+def _points_back(morphemes: Sequence[Morpheme]) -> bool:
+    return morphemes[0].form in _DEMONSTRATIVES and morphemes[0].tag != "NNP"
+
+
+def is_fixed_label(morphemes: Sequence[Morpheme]) -> bool:
+    """Whether a phrase is likely to mean the same wherever it stands, unlike 그, 이 회사, 같은 해 or 사람들."""
+    return morphemes[-1].form != "들" and not _points_back(morphemes) and mention_kind(morphemes) != "pronoun"
+
+
+def best_name(texts: Sequence[str], phrases: Sequence[Sequence[Morpheme]]) -> str:
+    """A name before a noun; a plain phrase before a bare surname or a clause; then the commonest, then the first."""
+    kinds = list(map(mention_kind, phrases))
+    uses = Counter(text for text, kind in zip(texts, kinds, strict=True) if kind != "pronoun")
+    usual = max(uses.values(), default=0)
+
+    def rank(at: int) -> tuple[bool, int, bool, bool, int]:
+        phrase = phrases[at]
+        bare_surname = phrase[0].tag == "NNP" and texts[at][1:2] in ("", " ")
+        vague = bare_surname if kinds[at] == "name" else _points_back(phrase)
+        wordy = any(morpheme.tag[0] in "JE" for morpheme in phrase[:-1])
+        return uses[texts[at]] * _STRAY < usual, KINDS.index(kinds[at]), vague, wordy, -uses[texts[at]]
+
+    return texts[min(range(len(texts)), key=rank)]
+
+
+def _with_whole_brackets(text: str, start: int, end: int) -> Span:
+    """Take in a bracket's other half where it stands next to the span; otherwise start after the lone one."""
+    if _EITHER_HALF.isdisjoint(text[start:end]):
+        return start, end
+    for opening, closing in BRACKETS.items():
+        surplus = text.count(opening, start, end) - text.count(closing, start, end)
+        if surplus > 0 and text[end : end + 1] == closing:
+            end += 1
+        elif surplus < 0 and text[start - 1 : start] == opening:
+            start -= 1
+        elif surplus:
+            rest = text[text.rindex(opening if surplus > 0 else closing, start, end) + 1 : end].lstrip(" \n,")
+            start = end - len(rest) if rest else start
+    return start, end
+
+
+def tidy_edges(text: str, spans: Sequence[Span], kept_whole: Names = NO_NAMES) -> list[Span]:
+    """One cluster's spans, without half brackets, and without a particle that the analyser took for part of a name.
+
+    쿠팡이 is cut to 쿠팡 if the cluster has that form too, unless it takes particles itself, as 효남이 does.
+    """
+    forms = {text[start:end] for start, end in spans}
+    inflected = {text[start:end] for start, end in spans if PARTICLE.match(text, end)} | (forms & kept_whole)
+    tidy = []
+    for start, end in spans:
+        if text[start:end] not in inflected:
+            cuts = (cut for cut in (end - 1, end - 2) if cut - start > 1 and PARTICLE.fullmatch(text, cut, end))
+            end = next((cut for cut in cuts if text[start:cut] in forms), end)
+        tidy.append(_with_whole_brackets(text, start, end))
+    return tidy

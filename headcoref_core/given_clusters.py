@@ -1,0 +1,77 @@
+"""Work on clusters that the caller brings, with no model."""
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, TypedDict
+
+from headcoref.hub.pipeline_headcoref import check_fraction
+
+from .clusters.results import ClusterResult, MentionResult
+from .rewriting.rewriter import DEFAULT_CONFIDENCE, Rewriter, ScoredSpan
+from .runtime.resolver import allowed_cores
+from .text.analysis import Passage, analyse
+from .text.edits import Edit, apply_edits, checked_span
+from .text.names import checked_names
+
+if TYPE_CHECKING:
+    from .views.html import View
+
+
+class Rewritten(TypedDict):
+    text: str
+    edits: list[Edit]
+
+
+def _scored_span(mention: Any, text: str, place: str) -> ScoredSpan:
+    if not isinstance(mention, Mapping):
+        return *checked_span(mention, len(text), place, shortest=1), 1.0
+    start, end = checked_span((mention.get("start"), mention.get("end")), len(text), place, shortest=1)
+    if mention.get("text", text[start:end]) != text[start:end]:
+        raise ValueError(f"{place} is {mention['text']!r}, but the text has {text[start:end]!r} there.")
+    return start, end, mention.get("score", 1.0)
+
+
+def checked_clusters(text: Any, clusters: Any) -> list[list[ScoredSpan]]:
+    """From lists of (start, end), or from the pipeline's result or its `clusters`. A bare span has the score 1."""
+    if not isinstance(text, str):
+        raise TypeError(f"The text is {type(text).__name__}, not str.")
+    clusters = clusters.get("clusters") if isinstance(clusters, Mapping) else clusters
+    if not isinstance(clusters, Iterable):
+        raise TypeError(f"The clusters must be a list of lists of (start, end), not {clusters!r:.60}.")
+    checked = []
+    for number, cluster in enumerate(clusters):
+        mentions = cluster.get("mentions") if isinstance(cluster, Mapping) else cluster
+        if not isinstance(mentions, Iterable):
+            raise TypeError(f"Cluster {number} must be a list of (start, end), not {cluster!r:.60}.")
+        checked.append([_scored_span(m, text, f"Mention {at} of cluster {number}") for at, m in enumerate(mentions)])
+    return checked
+
+
+def rewrite(
+    text: str, clusters: Any, *, confidence: float = DEFAULT_CONFIDENCE, names: Iterable[str] | None = None
+) -> Rewritten:
+    """Replace pronouns and phrases such as 이 회사 with their cluster's best name, and make the particles agree."""
+    check_fraction("confidence", confidence)
+    spans = checked_clusters(text, clusters)
+    [analysis] = analyse([Passage(text)], allowed_cores(), checked_names(names))
+    edits = Rewriter(analysis, spans, confidence).edits()
+    return {"text": apply_edits(text, edits), "edits": edits}
+
+
+def _as_cluster(text: str, given: Any, spans: list[ScoredSpan]) -> ClusterResult:
+    mentions = [MentionResult(text=text[a:b], start=a, end=b, score=score) for a, b, score in sorted(spans)]
+    name = given.get("name") if isinstance(given, Mapping) else None
+    return {"name": name or mentions[0]["text"], "mentions": mentions}
+
+
+def view(text: str, clusters: Any, *, gold: Any = None, title: str = "Coreference") -> "View":
+    """The viewer's page, for a notebook or a file. With `gold` clusters it also shows the errors."""
+    from .corpora import Document
+    from .views import html
+
+    listed: Any = clusters.get("clusters") if isinstance(clusters, Mapping) else clusters
+    listed = list(listed) if isinstance(listed, Iterable) else listed
+    spans = checked_clusters(text, listed)
+    found = [_as_cluster(text, given, own) for given, own in zip(listed, spans, strict=True) if own]
+    labels = None if gold is None else [[span[:2] for span in cluster] for cluster in checked_clusters(text, gold)]
+    document = Document(id=title, text=text, clusters=labels)
+    return html.View(html.page_start(title) + html.section(document, {"clusters": found}))

@@ -1,0 +1,1 @@
+"""Edits that put names in place, and chunks that stand alone."""

@@ -1,0 +1,1 @@
+"""The resolver, the ensemble, and ONNX Runtime."""

@@ -1,0 +1,63 @@
+"""Several models as one (section 3.3 of the paper)."""
+
+import copy
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+
+import numpy as np
+
+from ..blocks.inputs import MASKED, BlockScores
+from ..blocks.layout import LAYOUT_SETTINGS, Layout
+from ..settings import Settings
+from .scorer import Scorer
+
+COMBINATIONS = ("average", "maximum")
+
+
+def check_same_layout(configs: Sequence[Settings]) -> None:
+    """Models can be mixed, whatever their encoders, if they see the same blocks and candidates."""
+    for setting in LAYOUT_SETTINGS:
+        if len(values := {getattr(config, setting) for config in configs}) > 1:
+            raise ValueError(f"These models cannot be mixed: their {setting} differs ({sorted(values)}).")
+
+
+def _combine(log_probabilities: Sequence[np.ndarray], how: str) -> np.ndarray:
+    probabilities = np.exp(log_probabilities)
+    joined = probabilities.sum(0) if how == "average" else probabilities.max(0)
+    with np.errstate(divide="ignore"):
+        return np.log(joined / joined.sum(-1, keepdims=True)).clip(min=MASKED)
+
+
+def combine(members: Sequence[BlockScores], how: str) -> BlockScores:
+    ends = [member.ends for member in members if member.ends is not None]
+    starts, links = _combine([m.starts for m in members], how), _combine([m.links for m in members], how)
+    return BlockScores(starts, links, _combine(ends, how) if ends else None)
+
+
+class Ensemble(Scorer):
+    def __init__(self, members: Sequence[Scorer], how: str = "average") -> None:
+        if how not in COMBINATIONS:
+            raise ValueError(f"Unknown combination {how!r}. Choose from: {', '.join(COMBINATIONS)}.")
+        configs = [member.config for member in members]
+        check_same_layout(configs)
+        self.members, self.how = members, how
+        self.config = copy.deepcopy(configs[0])
+        self.config.schemes = [name for name in self.config.schemes if all(name in c.schemes for c in configs)]
+        if not self.config.schemes:
+            raise ValueError("These models cannot be mixed: they have no scheme in common.")
+        self.config.thresholds = {
+            name: fmean(c.default_threshold(name) for c in configs) for name in self.config.schemes
+        }
+        self.config.calibrations = {
+            name: {key: fmean(c.calibrations[name][key] for c in configs) for key in own}
+            for name, own in self.config.calibrations.items()
+            if all(name in c.calibrations for c in configs)
+        }
+
+    def fingerprint(self) -> str:
+        return " ".join([self.how, *(member.fingerprint() for member in self.members)])
+
+    def score(self, layouts: Sequence[Layout], scheme: str | None) -> Iterator[BlockScores]:
+        scheme = self.config.schemes[self.config.scheme_index(scheme)]
+        for scores in zip(*(member.score(layouts, scheme) for member in self.members), strict=True):
+            yield combine(scores, self.how)

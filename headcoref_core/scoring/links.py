@@ -1,0 +1,71 @@
+"""Judge single links and replacements, which is what a user of the scores or of rewriting meets."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, pairwise
+from typing import Any
+
+import numpy as np
+
+from ..clusters.phrases import Kind
+from ..clusters.results import Result
+from ..corpora.document import Document
+from ..rewriting.rewriter import Rewriter
+from ..text.analysis import Span
+from .lists import as_spans
+from .matching import last_unit
+
+_WANTS_A_NAME = re.compile(r"그|그녀|그녀?들|그들|이들|[그이](것|곳|분)|이 \S+")
+
+
+def _entities_of(document: Document) -> Callable[[Span], set[int]]:
+    """The gold clusters with a mention that ends in a span's last word."""
+    word_of = last_unit(document)
+    entities: dict[int, set[int]] = {}
+    for number, cluster in enumerate(document.clusters or []):
+        for span in cluster:
+            entities.setdefault(word_of(span), set()).add(number)
+    return lambda span: entities.get(word_of(span), set())
+
+
+def judge_links(document: Document, clusters: Sequence[Sequence[Span]]) -> Iterator[bool]:
+    """For each mention after its cluster's first: whether the labels put it with the one before it."""
+    entities_of = _entities_of(document)
+    return (bool(entities_of(before) & entities_of(span)) for cluster in clusters for before, span in pairwise(cluster))
+
+
+def link_reliability(documents: Sequence[Document], results: Sequence[Result]) -> list[dict[str, Any]]:
+    """For each tenth of the scale: how many links have such a score, their mean score, and the share that is right."""
+    scores = np.array([m["score"] for result in results for c in result["clusters"] for m in c["mentions"][1:]])
+    judged = (judge_links(document, as_spans(result)) for document, result in zip(documents, results, strict=True))
+    right, tenths = np.fromiter(chain.from_iterable(judged), bool), np.floor(scores * 10).clip(max=9)
+    return [
+        {
+            "from": float(tenth / 10),
+            "links": int((tenths == tenth).sum()),
+            "mean_score": float(scores[tenths == tenth].mean()),
+            "right": float(right[tenths == tenth].mean()),
+        }
+        for tenth in np.unique(tenths)
+    ]
+
+
+def count_replacements(document: Document, rewriter: Rewriter, kind_of: Callable[[Span], Kind]) -> Counter[str]:
+    """Replacements `made` and `right`; then labelled mentions that are `wanted`, and of those the ones `reached`."""
+    entities_of, word_of = _entities_of(document), last_unit(document)
+    replaced = rewriter.replaced()
+    replaced_words = {word_of(mention) for mention, _ in replaced}
+    wanted = [
+        span
+        for cluster in document.clusters or []
+        if any(kind_of(span) == "name" for span in cluster)
+        for span in cluster
+        if _WANTS_A_NAME.fullmatch(document.text, *span)
+    ]
+    return Counter(
+        made=len(replaced),
+        right=sum(bool(entities_of(mention) & entities_of(name)) for mention, name in replaced),
+        wanted=len(wanted),
+        reached=sum(word_of(span) in replaced_words for span in wanted),
+    )
