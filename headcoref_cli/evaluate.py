@@ -65,7 +65,7 @@ def evaluate(
     match: MatchChoice = Match.head,
     errors: Annotated[bool, typer.Option("--errors", help="List each error.")] = False,
     format: options.Format = None,
-    backend: options.BackendChoice = options.Backend.auto,
+    backend: options.BackendChoice = options.BackendName.auto,
     device: options.Device = None,
     threads: options.Threads = None,
     as_json: options.Json = False,
@@ -94,7 +94,9 @@ def compare(
     match: MatchChoice = Match.head,
     rounds: Annotated[int, typer.Option(min=1, help="Timed passes over the corpus; the median counts.")] = 3,
     format: options.Format = None,
-    backend: Annotated[options.Backend, typer.Option(help="Span rankers run only in torch.")] = options.Backend.torch,
+    backend: Annotated[
+        options.BackendName, typer.Option(help="Span rankers run only in torch.")
+    ] = options.BackendName.torch,
     device: options.Device = None,
     threads: options.Threads = None,
     as_json: options.Json = False,

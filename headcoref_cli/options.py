@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 
-class Backend(StrEnum):
+class BackendName(StrEnum):
     auto = "auto"
     torch = "torch"
     onnx = "onnx"
@@ -50,7 +50,7 @@ Scheme = Annotated[str | None, typer.Option(help="What to link: entities (the de
 Threshold = Annotated[float | None, typer.Option(min=0, max=1, help="Keep only links at least this probable.")]
 Confidence = Annotated[float | None, typer.Option(min=0, max=1, help="Rewrite only mentions with at least this score.")]
 Singletons = Annotated[bool, typer.Option("--singletons", help="Keep clusters of one mention.")]
-BackendChoice = Annotated[Backend, typer.Option(help="auto takes the fastest.")]
+BackendChoice = Annotated[BackendName, typer.Option(help="auto takes the fastest.")]
 Device = Annotated[str | None, typer.Option(help="cpu, cuda or cuda:N. Default: a GPU if there is one.")]
 Threads = Annotated[int | None, typer.Option(min=1, help="Use at most this many cores.")]
 Seeds = Annotated[list[int] | None, typer.Option("--seed", min=0, help="Repeat it to train one model for each.")]

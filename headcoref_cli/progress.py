@@ -6,7 +6,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 
-class Progress(tqdm):
+class ReadingBar(tqdm):
     def __init__(self, size: int | None, wanted: bool | None, output: Path | None) -> None:
         shown = sys.stderr.isatty() and (output is not None or not sys.stdout.isatty()) if wanted is None else wanted
         super().__init__(total=size, unit="B", unit_scale=True, disable=not shown, smoothing=0, mininterval=0.5)

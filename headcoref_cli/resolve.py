@@ -9,7 +9,7 @@ import typer
 
 from . import options
 from .outputs import Target, choose_target, results_writer
-from .progress import Progress
+from .progress import ReadingBar
 from .streams import Inputs
 
 
@@ -42,7 +42,7 @@ def resolve(
     progress: Annotated[
         bool | None, typer.Option(help="Default: on a terminal, unless the results go there.", show_default=False)
     ] = None,
-    backend: options.BackendChoice = options.Backend.auto,
+    backend: options.BackendChoice = options.BackendName.auto,
     device: options.Device = None,
     threads: options.Threads = None,
     batch_size: Annotated[int | None, typer.Option(min=1, help="Documents to work on at once.")] = None,
@@ -63,7 +63,7 @@ def resolve(
     )
     gc.freeze()  # Or each full collection would walk all that torch and transformers hold.
     with (
-        Progress(inputs.size(), progress, output) as bar,
+        ReadingBar(inputs.size(), progress, output) as bar,
         results_writer(target, output, inputs, coref, settings | {"text_field": text_field}) as writer,
     ):
         reader.on_read = bar.note_read
