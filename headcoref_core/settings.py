@@ -38,6 +38,14 @@ class Settings:
     use_quotation: bool = True
     use_tagging_heads: bool = False
 
+    # Read the page and decide by entity. The next three need this one.
+    use_discourse: bool = False
+    use_dropped: bool = False
+    use_speakers: bool = False
+    use_types: bool = False
+    # The fitted weights of `clusters/chooser.py`.
+    choosers: list[dict[str, str]] = field(default_factory=list)
+
     rnn_type: Literal["sru", "gru", "lstm"] = "sru"
     sru_implementation: Literal["builtin", "package"] = "builtin"
     rnn_size: int = 128
@@ -63,6 +71,14 @@ class Settings:
                 f"This checkpoint has format version {self.format_version}, and this headcoref reads up to "
                 f"{CHECKPOINT_FORMAT}. Upgrade headcoref."
             )
+
+    def check_switches(self) -> None:
+        for name in ("use_dropped", "use_speakers", "use_types"):
+            if getattr(self, name) and not self.use_discourse:
+                raise ValueError(f"{name} needs use_discourse.")
+        needed = ("use_attention_masking", "use_head_targets", "use_start_pointer", "use_pair_features")
+        if self.use_discourse and (self.language != "ko" or not all(getattr(self, name) for name in needed)):
+            raise ValueError(f"use_discourse is for Korean, and needs {', '.join(needed)}.")
 
     @property
     def start_offsets(self) -> range:

@@ -11,7 +11,7 @@ from headcoref.network.batching import Batch
 from headcoref.training import teachers
 from headcoref.training.encoders import trim_vocabulary
 from headcoref.training.examples import Example, ExampleMaker
-from headcoref.training.losses import Totals, pointer_loss
+from headcoref.training.losses import step_loss, totals_of
 from headcoref.training.recipe_file import read_recipe
 from headcoref_core.blocks.inputs import BlockScores
 from headcoref_core.corpora import Document
@@ -72,7 +72,7 @@ def test_the_loss_is_equation_7(members, workshop, tmp_path, form, label_weight)
     examples, batch = [Example(example.blocks, example.gold, file)], Batch.of([example.blocks], model.device)
     with torch.no_grad():
         output = model(batch)
-    found = pointer_loss(model, examples, Totals.of(examples), read_recipe(workshop / "tiny.toml", settings), model)
+    found = step_loss(model, examples, totals_of(examples), read_recipe(workshop / "tiny.toml", settings), model)
 
     def divergence(teacher, student):
         target = (torch.tensor(teacher).float() / 5).softmax(-1)

@@ -12,11 +12,13 @@ from helpers import (
 )
 
 import headcoref
-from headcoref.training.targets import NO_MENTION, find_gold
 from headcoref_core.blocks.layout import lay_out
+from headcoref_core.blocks.targets import NO_MENTION, find_gold
 from headcoref_core.corpora import read_documents
 from headcoref_core.errors import InputError
+from headcoref_core.settings import Settings
 from headcoref_core.text.analysis import Passage, analyse
+from headcoref_core.text.annotation import Annotation
 
 ENGLISH = [
     labelled("a", "[The man with [his]1 dog]1 came in. [He]1 didn't sit."),
@@ -56,7 +58,7 @@ EOS
 
 
 def analysed(text, language):
-    return next(analyse([Passage(text)], language=language))
+    return next(analyse([Passage(text)], config=Settings(language=language)))
 
 
 def test_english_words_and_sentences():
@@ -69,7 +71,7 @@ def test_an_english_mention_has_a_head_of_its_own_and_an_end():
     heads = {}
     for record in ENGLISH:
         layout = lay_out(analysed(record["text"], "en"), headcoref.HeadCorefConfig(language="en"))
-        gold, spans = find_gold(layout, record["clusters"]), layout.spans
+        gold, spans = find_gold(layout, Annotation(clusters=record["clusters"])), layout.spans
         for at in np.flatnonzero(gold.clusters != NO_MENTION):
             head = layout.heads[at]
             mention = record["text"][spans[head - gold.lengths[at], 0] : spans[head + gold.after[at], 1]]

@@ -2,15 +2,16 @@ import numpy as np
 from helpers import labelled, layout_of
 
 from headcoref import HeadCorefConfig
-from headcoref.training.targets import find_gold, right_links
 from headcoref_core.blocks.layout import lay_out
+from headcoref_core.blocks.targets import find_gold, right_links
 from headcoref_core.text.analysis import Passage, analyse
+from headcoref_core.text.annotation import Annotation
 from headcoref_core.text.morphemes import Morpheme
 
 
 def links_of(layout, clusters, nearest):
     heads = np.arange(len(layout.heads))
-    return right_links(find_gold(layout, clusters).clusters, heads, heads, nearest)
+    return right_links(find_gold(layout, Annotation(clusters=clusters)).clusters, heads, heads, nearest)
 
 
 def test_the_example_in_the_papers_appendix():
@@ -42,7 +43,7 @@ def test_a_mention_whose_antecedents_are_out_of_reach_points_to_itself():
 def test_particles_in_labelled_spans_are_trimmed_and_the_longer_of_two_mentions_wins():
     story = labelled("", "[세종은]1 왔다. [보라와 [준서]3]2가 갔다.")
     layout = layout_of(story["text"], HeadCorefConfig())
-    gold = find_gold(layout, story["clusters"])
+    gold = find_gold(layout, Annotation(clusters=story["clusters"]))
     found = [
         story["text"][layout.spans[head - length, 0] : layout.spans[head, 1]]
         for head, cluster, length in zip(layout.heads, gold.clusters, gold.lengths, strict=True)

@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from headcoref_core.blocks.features import BUCKET_OF_DISTANCE, BUCKETS
 from headcoref_core.blocks.inputs import MASKED
-from headcoref_core.blocks.matching import RELATIONS
+from headcoref_core.blocks.matching import STRING_RELATIONS
 
 from .configuration import SpanRankerConfig
 from .inputs import SpanDocument
@@ -42,7 +42,7 @@ class AntecedentRanker(nn.Module):
         self.product = nn.Linear(size, hidden, bias=False)
         self.span_distance, self.sentence_distance = nn.Embedding(BUCKETS, hidden), nn.Embedding(BUCKETS, hidden)
         self.schemes = nn.Embedding(len(config.schemes), hidden)
-        self.relations = nn.Linear(RELATIONS, hidden, bias=False) if config.use_pair_features else None
+        self.relations = nn.Linear(STRING_RELATIONS, hidden, bias=False) if config.use_pair_features else None
         self.output = nn.Linear(hidden, 1)
 
     def _shortlist(self, spans: Tensor, mention_scores: Tensor) -> tuple[Tensor, Tensor]:
@@ -66,7 +66,9 @@ class AntecedentRanker(nn.Module):
         if self.relations is None:
             return features
         bits = document.relations_between(ends[:, None], ends[earlier])
-        return features + self.relations((bits[..., None] >> torch.arange(RELATIONS, device=bits.device) & 1).float())
+        return features + self.relations(
+            (bits[..., None] >> torch.arange(STRING_RELATIONS, device=bits.device) & 1).float()
+        )
 
     def _fine(self, spans: Tensor, earlier: Tensor, features: Tensor) -> Tensor:
         spans = self.dropout(spans)

@@ -11,29 +11,25 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from headcoref_core.blocks.inputs import MASKED
+from headcoref_core.blocks.inputs import MASKED, BlockInput
+from headcoref_core.blocks.targets import NO_MENTION, Gold
 
-from ..training.examples import Example
-from ..training.losses import Totals
-from ..training.recipe import Recipe
-from ..training.targets import NO_MENTION
 from .inputs import SpanBatch, head_positions
 from .scorer import Ranking
 
 
-def _gold_clusters(example: Example, shape: torch.Size) -> np.ndarray:
+def _gold_clusters(blocks: Sequence[BlockInput], gold: Gold, shape: torch.Size) -> np.ndarray:
     """[starts, widths]: each span's cluster, or NO_MENTION."""
-    assert example.gold is not None
-    gold, clusters = example.gold, np.full(shape, NO_MENTION)
-    starts = head_positions(example.blocks) - gold.lengths
+    clusters = np.full(shape, NO_MENTION)
+    starts = head_positions(blocks) - gold.lengths
     fits = (gold.clusters != NO_MENTION) & (gold.lengths < shape[1]) & (starts >= 0)
     clusters[starts[fits], gold.lengths[fits]] = gold.clusters[fits]
     return clusters
 
 
-def _document_loss(ranking: Ranking, example: Example) -> Tensor:
+def _document_loss(ranking: Ranking, blocks: Sequence[BlockInput], gold: Gold) -> Tensor:
     scores = ranking.mention_scores
-    clusters = torch.from_numpy(_gold_clusters(example, scores.shape)).to(scores.device)
+    clusters = torch.from_numpy(_gold_clusters(blocks, gold, scores.shape)).to(scores.device)
     is_mention = (clusters != NO_MENTION) & (scores > MASKED)
     mention_loss = functional.binary_cross_entropy_with_logits(scores, is_mention.float(), reduction="sum")
     own = clusters[ranking.starts, ranking.ends - ranking.starts]
@@ -42,11 +38,13 @@ def _document_loss(ranking: Ranking, example: Example) -> Tensor:
     return mention_loss / 2 - ranking.links.masked_fill(~right, MASKED).logsumexp(1).sum()
 
 
-def ranking_loss(network: Any, examples: Sequence[Example], totals: Totals, recipe: Recipe, model: Any) -> Tensor:
-    """These examples' share of the step's loss, as `pointer_loss` gives it for the pointer model."""
-    rankings = network(SpanBatch.of([example.blocks for example in examples], model.device))
+def ranking_loss(
+    network: Any, documents: Sequence[tuple[Sequence[BlockInput], Gold | None]], device: torch.device
+) -> Tensor:
+    """Summed over the documents."""
+    rankings = network(SpanBatch.of([blocks for blocks, _ in documents], device))
     losses = [
-        _document_loss(ranking, example) if example.gold else 0 * ranking.links[:, 0].sum()
-        for ranking, example in zip(rankings, examples, strict=True)
+        _document_loss(ranking, blocks, gold) if gold else 0 * ranking.links[:, 0].sum()
+        for ranking, (blocks, gold) in zip(rankings, documents, strict=True)
     ]
-    return torch.stack(losses).sum() / totals.labelled_heads
+    return torch.stack(losses).sum()

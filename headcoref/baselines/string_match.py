@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from headcoref_core.settings import Settings
 from headcoref_core.text.analysis import Passage, Span, analyse
 
 # Which words count. The best choice differs by corpus, and a floor should take it.
@@ -9,7 +10,7 @@ RULES = {"names": {"NNP"}, "names and pronouns": {"NNP", "NP"}, "nouns": {"NNP",
 
 
 def link_identical(passages: Sequence[Passage], language: str, tags: set[str]) -> Iterator[list[list[Span]]]:
-    for analysis in analyse(passages, language=language):
+    for analysis in analyse(passages, config=Settings(language=language)):
         by_form: dict[str, list[Span]] = {}
         morphemes = analysis.morphemes
         for word, following in zip(morphemes, [*morphemes[1:], None], strict=False):

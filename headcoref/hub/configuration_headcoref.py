@@ -19,6 +19,7 @@ class HeadCorefConfig(PreTrainedConfig, Settings):
 
     def __post_init__(self, **kwargs: Any) -> None:
         self.check_format()
+        self.check_switches()
         if not isinstance(self.encoder_config, PreTrainedConfig):
             self.encoder_config = AutoConfig.for_model(**(self.encoder_config or {"model_type": "bert"}))
         if __name__.startswith("headcoref."):

@@ -1,13 +1,14 @@
 """The BERT-SRU pointer network of Park et al. 2020."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from transformers.utils import ModelOutput
 
 from ..network.batching import Batch, ReadBatch
-from ..network.layers import AntecedentPointer, EdgePointer, GatedSelfAttention, select
+from ..network.layers import AntecedentPointer, EdgePointer, GatedSelfAttention, Traits, select
 from ..network.recurrent import recurrent_stack
 from .configuration_headcoref import HeadCorefConfig
 from .pipeline_headcoref import HeadCorefPipeline  # noqa: F401  This import makes the pipeline travel with the model.
@@ -22,6 +23,18 @@ class HeadCorefOutput(ModelOutput):
     links: Tensor | None = None  # [blocks, heads, 1 + candidates]
     tags: dict[str, Tensor] | None = None  # each [blocks, morphemes, labels - 1]
     ends: Tensor | None = None  # [blocks, heads, end offsets], where a mention goes on after its head
+    traits: Tensor | None = None  # [blocks, heads, types + roles]
+
+
+class BlockStates(NamedTuple):
+    """All that a block can work out alone: a `Reading` for each block of a batch, and the tagging heads' logits."""
+
+    starts: Tensor  # [blocks, heads, start offsets]
+    sources: Tensor  # [blocks, heads, width]
+    targets: Tensor  # [blocks, heads, width]
+    ends: Tensor | None  # [blocks, heads, end offsets]
+    traits: Tensor | None  # [blocks, heads, types + roles]
+    tags: dict[str, Tensor]
 
 
 class HeadCorefModel(CorefModel):
@@ -40,13 +53,16 @@ class HeadCorefModel(CorefModel):
         self.start_pointer = EdgePointer(width, config.start_offsets, config) if config.use_start_pointer else None
         self.end_pointer = EdgePointer(width, config.end_offsets, config) if config.end_offsets else None
         self.antecedent_pointer = AntecedentPointer(width, config)
+        self.traits = Traits(width) if config.use_types or config.use_dropped else None
         self.post_init()
 
-    def read(self, batch: ReadBatch) -> tuple[Tensor, Tensor, Tensor, Tensor | None, dict[str, Tensor]]:
-        """All that a block can work out alone: starts, each head as a source and as a target, ends, and tags."""
+    def read(self, batch: ReadBatch) -> BlockStates:
         encoded, tags = self.encode(batch)
         morphemes = self.morpheme_rnn(encoded, batch.morpheme_mask)
-        heads = self.head_rnn(select(morphemes, batch.heads), batch.head_mask)
+        heads = select(morphemes, batch.heads)
+        if self.config.use_discourse:
+            heads = (heads + select(morphemes, batch.partners)) / 2
+        heads = self.head_rnn(heads, batch.head_mask)
         if self.self_attention is not None and self.attended_rnn is not None:
             heads = self.attended_rnn(self.self_attention(heads, batch.head_mask), batch.head_mask)
         heads, morphemes = self.dropout(heads), self.dropout(morphemes)
@@ -55,10 +71,11 @@ class HeadCorefModel(CorefModel):
         else:
             starts = self.start_pointer(heads, morphemes, batch.heads, batch.start_mask)
         ends = self.end_pointer(heads, morphemes, batch.heads, batch.end_mask) if self.end_pointer else None
-        return starts, *self.antecedent_pointer.project(heads, morphemes, batch), ends, tags
+        sources, targets = self.antecedent_pointer.project(heads, morphemes, batch)
+        return BlockStates(starts, sources, targets, ends, self.traits(heads) if self.traits else None, tags)
 
     def forward(self, batch: Batch) -> HeadCorefOutput:
-        starts, sources, targets, ends, tags = self.read(batch.read)
-        candidates = targets.flatten(0, 1).index_select(0, batch.candidate_rows.flatten())
-        links = self.antecedent_pointer(sources, candidates.unflatten(0, batch.candidate_rows.shape), batch.link)
-        return HeadCorefOutput(starts=starts, links=links, tags=tags, ends=ends)
+        read = self.read(batch.read)
+        candidates = read.targets.flatten(0, 1).index_select(0, batch.candidate_rows.flatten())
+        links = self.antecedent_pointer(read.sources, candidates.unflatten(0, batch.candidate_rows.shape), batch.link)
+        return HeadCorefOutput(starts=read.starts, links=links, tags=read.tags, ends=read.ends, traits=read.traits)

@@ -44,6 +44,7 @@ class ReadBatch:
     labels: Tensor  # [blocks, morphemes, 2]
     morpheme_mask: Tensor  # [blocks, morphemes]
     heads: Tensor  # [blocks, heads]
+    partners: Tensor  # [blocks, heads]
     head_mask: Tensor  # [blocks, heads]
     start_mask: Tensor  # [blocks, heads, start offsets]
     end_mask: Tensor  # [blocks, heads, end offsets]
@@ -65,6 +66,7 @@ class ReadBatch:
             labels=pad([block.labels for block in blocks], device),
             morpheme_mask=_mask(edges, device),
             heads=pad([block.heads for block in blocks], device),
+            partners=pad([block.partners for block in blocks], device),
             head_mask=_mask([block.heads for block in blocks], device),
             start_mask=pad([block.start_mask for block in blocks], device),
             end_mask=pad([block.end_mask for block in blocks], device),
@@ -74,8 +76,8 @@ class ReadBatch:
 
 @dataclass
 class LinkBatch:
-    head_places: Tensor  # [blocks, heads, 3]
-    candidate_places: Tensor  # [blocks, candidates, 3]
+    head_places: Tensor  # [blocks, heads, places]
+    candidate_places: Tensor  # [blocks, candidates, places]
     candidate_mask: Tensor  # [blocks, candidates]
     matches: Tensor  # [pairs, (block, head, candidate, relation bits)]
 

@@ -1,19 +1,25 @@
 """The network's parts, one for each equation of Park et al. 2020."""
 
+from functools import reduce
+
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from headcoref_core.blocks.features import BUCKET_OF_DISTANCE, BUCKETS, FEATURES, active_columns
+from headcoref_core.blocks.features import BUCKET_OF_DISTANCE, BUCKETS, active_columns, feature_sizes
 from headcoref_core.blocks.inputs import MASKED
-from headcoref_core.blocks.matching import RELATIONS
+from headcoref_core.blocks.matching import relation_count
 from headcoref_core.settings import Settings
-from headcoref_core.text.labels import DEPENDENCIES, ENTITIES
+from headcoref_core.text.labels import DEPENDENCIES, ENTITIES, ROLES, TYPES
+from headcoref_core.text.pronouns import HeadKind
 
 from .batching import LinkBatch, ReadBatch
 
 LABEL_KINDS = {"dependency": DEPENDENCIES, "entity": ENTITIES}
 DISTANCE_KINDS = 3
+_DISCOURSE_DISTANCE_KINDS = 5
+_FARTHEST = len(BUCKET_OF_DISTANCE) - 1
 
 
 def select(states: Tensor, positions: Tensor) -> Tensor:
@@ -27,7 +33,7 @@ class FeatureEmbedding(nn.Module):
     def __init__(self, config: Settings) -> None:
         super().__init__()
         self.columns = active_columns(config)
-        self.table = nn.Embedding(sum(FEATURES.values()), config.feature_size)
+        self.table = nn.Embedding(sum(feature_sizes(config).values()), config.feature_size)
         self.schemes = nn.Embedding(len(config.schemes), config.feature_size)
         used = {kind: len(labels) for kind, labels in LABEL_KINDS.items() if getattr(config, f"use_{kind}")}
         self.labels = nn.ModuleDict({kind: nn.Embedding(count, config.feature_size) for kind, count in used.items()})
@@ -99,30 +105,61 @@ class EdgePointer(nn.Module):
         return scores.float().masked_fill(~mask, MASKED).log_softmax(-1)
 
 
-class PairFeatures(nn.Module):
-    """Scores for a pair's distances and string relations, each weighted by what kind of head is asking."""
+class Traits(nn.Module):
+    """The type of what each head stands for, and whether a predicate lacks a subject or an owner."""
 
-    def __init__(self, width: int, size: int) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
-        self.size = size
-        self.source = nn.Linear(width, DISTANCE_KINDS * BUCKETS + size)
+        self.output = nn.Linear(width, len(TYPES) + len(ROLES))
+
+    def forward(self, heads: Tensor) -> Tensor:
+        """Log-probabilities [blocks, heads, types + roles]."""
+        types, roles = self.output(heads).float().split([len(TYPES), len(ROLES)], dim=-1)
+        return torch.cat([types.log_softmax(-1), roles.log_softmax(-1)], dim=-1)
+
+
+def _distance_columns(size: int, use_discourse: bool) -> np.ndarray:
+    """[kinds, gaps from -64 to 64]: the column of a head's source vector that holds its weight for each gap.
+
+    Those for earlier heads lie before the `size` columns for matches. Discourse adds the others after them.
+    """
+    kinds = _DISCOURSE_DISTANCE_KINDS if use_discourse else DISTANCE_KINDS
+    earlier = np.arange(kinds)[:, None] * BUCKETS + BUCKET_OF_DISTANCE
+    later = earlier[:, :0:-1] + kinds * BUCKETS * use_discourse
+    columns = np.concatenate([later, earlier], axis=1)
+    return columns + size * (columns >= DISTANCE_KINDS * BUCKETS)
+
+
+class PairFeatures(nn.Module):
+    """Scores for a pair's distances and relations, each weighted by what kind of head is asking."""
+
+    def __init__(self, width: int, config: Settings) -> None:
+        super().__init__()
+        self.size = size = config.match_size
+        self.columns = _distance_columns(size, config.use_discourse)
+        self.source = nn.Linear(width, max(int(self.columns.max()) + 1, DISTANCE_KINDS * BUCKETS + size))
         self.target = nn.Linear(width, size)
-        self.relations = nn.Linear(RELATIONS, size)
+        self.relations = nn.Linear(relation_count(config), size)
         self.distance = nn.Embedding(BUCKETS, size)
         self.output = nn.Linear(size, 1)
 
+    def _distance_scores(self, sources: Tensor, batch: LinkBatch) -> Tensor:
+        scores = []
+        for kind, columns in enumerate(torch.as_tensor(self.columns, device=sources.device)):
+            gaps = batch.head_places[:, :, None, kind] - batch.candidate_places[:, None, :, kind]
+            scores.append(sources.index_select(2, columns).gather(2, gaps.clamp(-_FARTHEST, _FARTHEST) + _FARTHEST))
+        return reduce(torch.add, scores)
+
     def forward(self, sources: Tensor, targets: Tensor, batch: LinkBatch) -> Tensor:
         """Scores [blocks, heads, candidates], from the outputs of `source` and `target`."""
-        bucket_of = torch.as_tensor(BUCKET_OF_DISTANCE, device=sources.device)
-        weights, sources = sources.split([DISTANCE_KINDS * BUCKETS, self.size], dim=-1)
-        gaps = batch.head_places.permute(2, 0, 1)[..., None] - batch.candidate_places.permute(2, 0, 1)[:, :, None]
-        buckets = bucket_of[gaps.abs().clamp(max=len(bucket_of) - 1)]  # [kinds, blocks, heads, candidates]
-        scores = weights.unflatten(-1, (DISTANCE_KINDS, BUCKETS)).permute(2, 0, 1, 3).gather(3, buckets).sum(0)
-
+        scores = self._distance_scores(sources.float(), batch)
         block, head, candidate, bits = batch.matches.unbind(1)
-        relations = (bits[:, None] >> torch.arange(RELATIONS, device=bits.device)) & 1
-        hidden = self.relations(relations.to(sources.dtype)) + self.distance(buckets[1, block, head, candidate])
-        hidden = hidden + _rows(sources, block, head) + _rows(targets, block, candidate)
+        relations = (bits[:, None] // 2 ** torch.arange(self.relations.in_features, device=bits.device)) % 2
+        gaps = _rows(batch.head_places, block, head)[:, 1] - _rows(batch.candidate_places, block, candidate)[:, 1]
+        buckets = torch.as_tensor(BUCKET_OF_DISTANCE, device=sources.device)[gaps.abs().clamp(max=_FARTHEST)]
+        hidden = self.relations(relations.to(sources.dtype)) + self.distance(buckets)
+        own = sources.narrow(2, DISTANCE_KINDS * BUCKETS, self.size)
+        hidden = hidden + _rows(own, block, head) + _rows(targets, block, candidate)
         matched = self.output(hidden.relu())[:, 0].to(scores.dtype)
         return scores.index_put((block, head, candidate), matched, accumulate=True)
 
@@ -132,6 +169,14 @@ def _rows(states: Tensor, block: Tensor, row: Tensor) -> Tensor:
     return states.flatten(0, 1).index_select(0, block * states.shape[1] + row)
 
 
+def _may_point(batch: LinkBatch) -> Tensor:
+    """A noun points back to nouns. What asks "who?" points back to any head, and ahead to nouns."""
+    is_earlier = batch.candidate_places[:, None, :, 0] <= batch.head_places[:, :, None, 0]
+    to_noun = batch.candidate_places[:, None, :, -1] == int(HeadKind.NOUN)
+    asks = batch.head_places[:, :, None, -1] != int(HeadKind.NOUN)
+    return (is_earlier & (to_noun | asks)) | (to_noun & asks)
+
+
 class AntecedentPointer(nn.Module):
     """Points from each head to "no mention", to itself, or to an earlier head."""
 
@@ -139,9 +184,10 @@ class AntecedentPointer(nn.Module):
         super().__init__()
         self.size = config.link_pointer_size
         self.masks_later_heads, self.targets_heads_only = config.use_attention_masking, config.use_head_targets
+        self.tells_kinds = config.use_discourse
         self.biaffine = DeepBiaffine(width, self.size)
         self.no_mention = nn.Linear(self.size, 1)
-        self.pairs = PairFeatures(width, config.match_size) if config.use_pair_features else None
+        self.pairs = PairFeatures(width, config) if config.use_pair_features else None
 
     def project(self, heads: Tensor, morphemes: Tensor, batch: ReadBatch) -> tuple[Tensor, Tensor]:
         """Each head as a source and as a target. Only targets outlive their block."""
@@ -168,6 +214,8 @@ class AntecedentPointer(nn.Module):
         if self.pairs is not None:
             scores = scores + self.pairs(sources[..., 1 + self.size :], targets[..., self.size :], batch)
         allowed = batch.candidate_mask[:, None]
-        if self.masks_later_heads:
+        if self.tells_kinds:
+            allowed = allowed & _may_point(batch)
+        elif self.masks_later_heads:
             allowed = allowed & (batch.candidate_places[:, None, :, 0] <= batch.head_places[:, :, None, 0])
         return torch.cat([sources[..., :1].float(), scores.masked_fill(~allowed, MASKED)], dim=-1).log_softmax(-1)

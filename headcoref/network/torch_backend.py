@@ -60,10 +60,10 @@ class TorchBackend(Backend):
         results = []
         for batch in self._batches([self.prepare(layout, block, scheme) for layout, block in blocks]):
             with self.stopwatch("network"), running(self.model, self.threads):
-                outputs = self.model.read(ReadBatch.of(batch, self.model.device))[:4]
-                arrays = [output.float().cpu().numpy() for output in outputs if output is not None]
+                states = self.model.read(ReadBatch.of(batch, self.model.device))._asdict()
+                arrays = {name: s.float().cpu().numpy() for name, s in states.items() if isinstance(s, torch.Tensor)}
             for row, block in enumerate(batch):
-                results.append((block, Reading(*(array[row, : len(block.heads)] for array in arrays))))
+                results.append((block, Reading(**{name: a[row, : len(block.heads)] for name, a in arrays.items()})))
         return results
 
     def link(self, blocks: Sequence[tuple[BlockInput, np.ndarray, np.ndarray]]) -> list[np.ndarray]:

@@ -9,11 +9,11 @@ from typing import Any
 from headcoref_core.blocks.inputs import BlockInput, block_input
 from headcoref_core.blocks.layout import lay_out
 from headcoref_core.blocks.subwords import SubwordCutter
+from headcoref_core.blocks.targets import Gold, find_gold
 from headcoref_core.corpora import Document
 from headcoref_core.text.analysis import analyse
 
 from ..hub.configuration_headcoref import HeadCorefConfig
-from .targets import Gold, find_gold
 
 _DOCUMENTS_A_TASK = 16
 
@@ -33,12 +33,10 @@ class ExampleMaker:
 
     def __call__(self, documents: Sequence[Document], scheme: int) -> list[Example]:
         examples = []
-        for document, analysis in zip(documents, analyse(documents, language=self.config.language), strict=True):
+        for document, analysis in zip(documents, analyse(documents, config=self.config), strict=True):
             layout = lay_out(analysis, self.config)
             blocks = [block_input(layout, block, self.cutter, self.config, scheme) for block in layout.blocks]
-            examples.append(
-                Example(blocks, None if document.clusters is None else find_gold(layout, document.clusters))
-            )
+            examples.append(Example(blocks, None if document.clusters is None else find_gold(layout, document)))
         return examples
 
 

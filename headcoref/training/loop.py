@@ -11,9 +11,8 @@ import torch
 from accelerate import Accelerator
 from tqdm.auto import tqdm
 
-from ..baselines.loss import ranking_loss
 from .examples import Example
-from .losses import Totals, pointer_loss
+from .losses import ranking_step_loss, step_loss, totals_of
 from .recipe import Recipe, Training
 from .state import STATE_FILE, Progress, load_state, save_state
 from .validation import Validator
@@ -47,9 +46,12 @@ class Loop:
     ) -> None:
         self.recipe, self.settings, self.accelerator = recipe, recipe.training, accelerator
         self.model, self.corpora, self.validator = model, corpora, validator
-        self.loss = pointer_loss if recipe.span_ranker is None else ranking_loss
+        self.loss = step_loss if recipe.span_ranker is None else ranking_step_loss
         if self.settings.gradient_checkpointing:
             model.encoder.gradient_checkpointing_enable({"use_reentrant": False})
+        for module in () if self.settings.encoder_dropout else model.encoder.modules():
+            if isinstance(module, torch.nn.Dropout):
+                module.p = 0
         if accelerator.device.type == "cpu" and accelerator.mixed_precision == "bf16":
             model.encoder.set_attn_implementation("eager")  # The fused kernel's gradient is slow there.
         optimizer = _make_optimizer(model.to(accelerator.device).train(), self.settings)
@@ -84,7 +86,7 @@ class Loop:
         """One update from the examples of all processes; returns this process's share of the loss."""
         accelerator, settings = self.accelerator, self.settings
         torch.manual_seed(hash((settings.seed, self.progress.step, accelerator.process_index)) % 2**63)
-        totals = Totals.of(examples)
+        totals = totals_of(examples)
         own = examples[accelerator.process_index :: accelerator.num_processes]
         parts = [own[at : at + settings.batch_size] for at in range(0, len(own), settings.batch_size)]
         share = torch.zeros((), device=accelerator.device)

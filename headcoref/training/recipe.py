@@ -1,12 +1,13 @@
 """What a recipe may hold. `docs/training.md` explains each key."""
 
 import hashlib
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from accelerate.utils import LoggerType
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
 from headcoref_core.corpora import Document, read_labelled
 from headcoref_core.corpora.formats import FORMATS
@@ -26,12 +27,24 @@ class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
 
+def _is_a_pattern(pattern: str) -> str:
+    try:
+        return re.compile(pattern).pattern
+    except re.error as error:
+        raise ValueError(f"not a regular expression ({error})") from None
+
+
 class Corpus(Section):
     path: str
     scheme: str = "entities"
     repeat: Positive = 1.0
     limit: Count | None = None
+    variations: Natural = 0
+    held_out: Annotated[str, AfterValidator(_is_a_pattern)] | None = None
     format: Annotated[str, Field(pattern=f"^({'|'.join(FORMATS)})$")] | None = None
+
+    def holds_out(self, document: Document) -> bool:
+        return bool(self.held_out and re.search(self.held_out, str(document.id)))
 
 
 def _allow_bare_paths(value: Any) -> Any:
@@ -64,6 +77,8 @@ class Training(Section):
     tagging_weight: Positive = 0.1
     antecedents: Literal["all", "nearest"] = "all"
     freeze: Literal["nothing", "embeddings", "encoder"] = "embeddings"
+    encoder_dropout: bool = True
+    piece_words: Count | None = None
     patience: Count = 3
     mixed_precision: Literal["no", "bf16", "fp16"] | None = None
     gradient_checkpointing: bool = False
@@ -94,7 +109,7 @@ class Hub(Section):
 
 
 def _settings_of(config: type) -> dict[str, Any]:
-    derived = ("format_version", "encoder_config", "schemes", "thresholds", "calibrations", "provenance")
+    derived = ("format_version", "encoder_config", "schemes", "thresholds", "calibrations", "provenance", "choosers")
     bounded = {int: Count, float: Fraction}
     special = dict.fromkeys(("window_length", "block_length"), Annotated[int, Field(ge=8)]) | {"refinements": Natural}
     return {

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from random import Random
 from typing import Any
 
 import torch
@@ -17,11 +18,13 @@ from ..loading import load
 from . import output
 from .examples import Example, ExampleMaker, make_examples
 from .loop import Loop
-from .recipe import Corpus, Recipe
+from .pieces import cut_up
+from .recipe import Corpus, Recipe, Training
 from .starting_point import starting_point
 from .state import Progress
 from .teachers import add_teacher_outputs
 from .validation import Validator
+from .variations import variations
 
 
 def _read_unlabelled(recipe: Recipe, corpus: Corpus) -> list[Document]:
@@ -30,13 +33,22 @@ def _read_unlabelled(recipe: Recipe, corpus: Corpus) -> list[Document]:
     return [replace(document, clusters=None) for document in islice(documents, corpus.limit)]
 
 
-def _describe(corpus: Corpus, documents: list[Document], examples: list[Example]) -> dict[str, Any]:
+def _lessons(corpus: Corpus, documents: list[Document], settings: Training) -> list[Document]:
+    """What the network is shown of a corpus."""
+    random, shown = Random(settings.seed), [document for document in documents if not corpus.holds_out(document)]
+    shown += variations(shown, corpus.variations, settings.seed)
+    return [piece for document in shown for piece in cut_up(document, settings.piece_words, random)]
+
+
+def _describe(
+    corpus: Corpus, documents: list[Document], shown: list[Document], examples: list[Example]
+) -> dict[str, Any]:
     return {
         "file": Path(corpus.path).name,
         "scheme": corpus.scheme,
         "documents": len(documents),
         "words": sum(len(document.text.split()) for document in documents),
-        "mentions": sum(len(cluster) for document in documents for cluster in document.clusters or []),
+        "mentions": sum(len(cluster) for document in shown for cluster in document.clusters or []),
         "mentions_at_a_candidate": sum(example.gold.reached for example in examples if example.gold),
     }
 
@@ -66,12 +78,16 @@ def _fit(recipe: Recipe, accelerator: Accelerator) -> None:
     corpora = recipe.train + recipe.unlabelled()
     schemes = [model.config.scheme_index(corpus.scheme) for corpus in corpora]
     maker = ExampleMaker(model.config, tokenizer)
-    examples = make_examples(maker, list(zip(documents, schemes, strict=True)), settings.workers)
+    shown = [_lessons(*corpus, settings) for corpus in zip(corpora, documents, strict=True)]
+    examples = make_examples(maker, list(zip(shown, schemes, strict=True)), settings.workers)
     if distillation is not None:
-        lessons = list(zip([corpus.scheme for corpus in corpora], documents, examples, strict=True))
+        lessons = list(zip([corpus.scheme for corpus in corpora], shown, examples, strict=True))
         cache = Path(distillation.cache or Path(recipe.output, "teacher-cache"))
         examples = add_teacher_outputs(lessons, distillation, model.config, cache, accelerator)
-    usable = [([e for e in part if e.blocks], corpus.repeat) for corpus, part in zip(corpora, examples, strict=True)]
+    usable = [
+        ([e for e in part if e.blocks], corpus.repeat / (1 + corpus.variations))
+        for corpus, part in zip(corpora, examples, strict=True)
+    ]
     if not any(part for part, _ in usable):
         raise InputError("train: no document holds a noun")
 
@@ -82,7 +98,7 @@ def _fit(recipe: Recipe, accelerator: Accelerator) -> None:
     fitted = validator.calibrations() if validator else {}
     model.config.calibrations |= {scheme: line._asdict() for scheme, line in fitted.items() if line}
     if accelerator.is_main_process:
-        described = [_describe(*corpus) for corpus in zip(corpora, documents, examples, strict=True)]
+        described = [_describe(*corpus) for corpus in zip(corpora, documents, shown, examples, strict=True)]
         _record_origin(model.config, recipe, described, progress)
         facts = {"steps": progress.step, "processes": accelerator.num_processes, "best": progress.best}
         output.save_result(recipe, model, tokenizer, **facts, history=progress.history)

@@ -1,5 +1,6 @@
 """The model that a recipe starts from: a pretrained encoder, or a checkpoint to fine-tune."""
 
+import copy
 from typing import Any
 
 import torch
@@ -17,6 +18,21 @@ from .recipe import Recipe
 
 # These leave the weights' shapes and meanings alone.
 _CHANGEABLE = ("dropout", "window_length", "block_length", "recent_heads", "memory_size", "sru_implementation")
+# These add weights, which start out small, so that the model begins much as it was.
+_ADDITIONS = ("use_discourse", "use_dropped", "use_speakers", "use_types")
+_NEW_WEIGHT_SCALE = 0.1
+
+
+def _with_additions(model: CorefModel, added: list[str]) -> CorefModel:
+    config = copy.deepcopy(model.config)
+    config.update(dict.fromkeys(added, True) | {"thresholds": {}, "calibrations": {}, "choosers": []})
+    config.check_switches()
+    grown, old = HeadCorefModel(config), model.state_dict()
+    for name, weight in grown.state_dict().items():
+        weight *= _NEW_WEIGHT_SCALE
+        if name in old:
+            weight[tuple(map(slice, old[name].shape))] = old[name]
+    return grown
 
 
 def _from_encoder(recipe: Recipe, settings: dict[str, Any]) -> tuple[CorefModel, Any]:
@@ -36,9 +52,12 @@ def _from_checkpoint(recipe: Recipe, settings: dict[str, Any]) -> tuple[CorefMod
     model, tokenizer = load_checkpoint(recipe.checkpoint, **{k: v for k, v in settings.items() if k in _CHANGEABLE})
     if isinstance(model, SpanRankerModel):
         raise InputError(f"checkpoint: {recipe.checkpoint} is a span ranker, and only the pointer model is fine-tuned")
+    if additions := [name for name in _ADDITIONS if settings.get(name) and not getattr(model.config, name)]:
+        model = _with_additions(model, additions)
     for name, value in settings.items():
         if getattr(model.config, name) != value:
-            raise InputError(f"model.{name}: fine-tuning can change only {', '.join(_CHANGEABLE)}")
+            allowed = f"change only {', '.join(_CHANGEABLE)}, and turn on {', '.join(_ADDITIONS)}"
+            raise InputError(f"model.{name}: fine-tuning can {allowed}")
     # A new scheme starts out as the default one.
     added = [scheme for scheme in recipe.schemes() if scheme not in model.config.schemes]
     known = model.features.schemes.weight.detach()

@@ -14,6 +14,7 @@ from safetensors.numpy import load_file, save_file
 from tqdm.auto import tqdm
 
 from headcoref_core.atomic import replacing
+from headcoref_core.blocks.features import SUBWORD_COLUMN
 from headcoref_core.blocks.inputs import MASKED, BlockScores
 from headcoref_core.corpora import Document
 from headcoref_core.errors import InputError
@@ -35,7 +36,8 @@ def read_teacher(path: Path) -> list[BlockScores]:
         arrays = load_file(path)
     except SafetensorError as error:
         raise InputError(f"{path}: damaged teacher outputs ({error}). Delete the file and run again.") from None
-    return [BlockScores(arrays[f"starts{block}"], arrays[f"links{block}"]) for block in range(len(arrays) // 2)]
+    blocks = range(sum(name.startswith("links") for name in arrays))
+    return [BlockScores(arrays[f"starts{n}"], arrays[f"links{n}"], traits=arrays.get(f"traits{n}")) for n in blocks]
 
 
 def _teachers_digest(settings: Distillation) -> bytes:
@@ -52,7 +54,8 @@ def _file_name(teachers: bytes, scheme: str, document: Document, example: Exampl
     """Depends on all that the teachers see, and on nothing of the student's tokenizer."""
     digest = hashlib.sha256(teachers + f"{scheme}\0{document.text}".encode("utf-8", "replace"))
     for block in example.blocks:
-        for array in (block.features[:, :-1], block.labels, block.heads, block.candidates, block.start_mask):
+        features = np.delete(block.features, SUBWORD_COLUMN, axis=1)
+        for array in (features, block.labels, block.heads, block.candidates, block.start_mask):
             digest.update(array.tobytes())
     return f"{digest.hexdigest()[:32]}.safetensors"
 
@@ -67,6 +70,8 @@ def _label(teachers: Resolver, scheme: str, documents: dict[Path, Document], bar
             for number, block in enumerate(islice(scores, len(layout.blocks))):
                 arrays[f"starts{number}"] = block.starts.clip(min=MASKED).astype(np.float16, order="C")
                 arrays[f"links{number}"] = block.links.clip(min=MASKED).astype(np.float16, order="C")
+                if block.traits is not None:
+                    arrays[f"traits{number}"] = block.traits.astype(np.float16, order="C")
             with replacing(next(paths)) as temporary:
                 save_file(arrays, temporary)
         bar.update(len(batch))

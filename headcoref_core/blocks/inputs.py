@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..settings import Settings
-from .features import FIRST_ROWS
+from .features import SUBWORD_COLUMN, first_rows
 from .layout import Block, Layout
 from .matching import find_matches
 from .subwords import SubwordCutter
@@ -21,11 +21,12 @@ class BlockInput:
     features: np.ndarray  # [morphemes, features], as rows of the embedding table
     labels: np.ndarray  # [morphemes, (dependency, entity)]
     heads: np.ndarray  # [heads], as morphemes of the block
+    partners: np.ndarray  # [heads], a morpheme to read with each head; a noun's is its own
     start_mask: np.ndarray  # [heads, start offsets]
     end_mask: np.ndarray  # [heads, end offsets]
     sentences: np.ndarray  # [morphemes]
     candidates: np.ndarray  # [candidates], as heads of the document; the block's own come last
-    places: np.ndarray  # [candidates, 3]
+    places: np.ndarray  # [candidates, places]
     matches: np.ndarray  # [pairs, 3]
     scheme: int
 
@@ -42,6 +43,7 @@ class Reading:
     sources: np.ndarray  # [heads, width], how each head looks for an antecedent
     targets: np.ndarray  # [heads, width], how each head looks as an antecedent
     ends: np.ndarray | None = None  # [heads, end offsets]
+    traits: np.ndarray | None = None  # [heads, types + roles], log-probabilities within each of the two
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,16 @@ class BlockScores:
     starts: np.ndarray  # [heads, start offsets]
     links: np.ndarray  # [heads, 1 + candidates]
     ends: np.ndarray | None = None  # [heads, end offsets]
+    traits: np.ndarray | None = None  # [heads, types + roles]
+
+
+def cue_columns(layout: Layout, block: Block) -> np.ndarray | None:
+    """[heads, cues]: each cue's place among the block's candidates, or -1."""
+    if layout.discourse is None:
+        return None
+    cues = layout.discourse.cues[block.heads]
+    columns = np.searchsorted(block.candidates, cues).clip(max=len(block.candidates) - 1)
+    return np.where(block.candidates[columns] == cues, columns, -1)
 
 
 def _edges(layout: Layout, block: Block, offsets: range) -> tuple[np.ndarray, np.ndarray]:
@@ -67,17 +79,23 @@ def block_input(layout: Layout, block: Block, cutter: SubwordCutter, config: Set
     heads = layout.heads[block.heads, None]
     starts, possible = _edges(layout, block, config.start_offsets)
     candidates = [analysis.heads[index] for index in block.candidates.tolist()]
+    partners = [head.morpheme if head.partner is None else head.partner for head in candidates[-len(heads) :]]
+    features = np.insert(layout.features[part], SUBWORD_COLUMN, subwords.boundaries, axis=1)
+    matches = np.zeros((0, 3), np.int64)
+    if config.use_pair_features:
+        matches = find_matches(candidates, len(heads), cue_columns(layout, block))
     return BlockInput(
         windows=subwords.windows,
         edges=subwords.edges,
-        features=(np.column_stack([layout.features[part], subwords.boundaries]) + FIRST_ROWS).astype(np.int16),
+        features=(features + first_rows(config)).astype(np.int16),
         labels=np.column_stack([analysis.dependencies[part], analysis.entities[part]]),
         heads=heads[:, 0] - part.start,
+        partners=np.clip(partners, part.start, part.stop - 1) - part.start,
         start_mask=possible & layout.can_start[starts] | (np.array(config.start_offsets) == 0),
         end_mask=_edges(layout, block, config.end_offsets)[1],
         sentences=layout.sentences[part],
         candidates=block.candidates,
         places=layout.places[block.candidates],
-        matches=find_matches(candidates, len(heads)) if config.use_pair_features else np.zeros((0, 3), np.int32),
+        matches=matches,
         scheme=scheme,
     )

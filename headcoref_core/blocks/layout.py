@@ -13,7 +13,8 @@ import numpy as np
 from ..settings import Settings
 from ..text.analysis import Analysis
 from ..text.candidates import Head
-from .features import morpheme_features
+from .discourse import NONE, Discourse, follow_discourse
+from .features import discourse_features, morpheme_features
 
 LAYOUT_SETTINGS = (
     "language",
@@ -22,6 +23,9 @@ LAYOUT_SETTINGS = (
     "recent_heads",
     "memory_size",
     "use_attention_masking",
+    "use_discourse",
+    "use_dropped",
+    "use_speakers",
 )
 _NEVER_FIRST = ("J", "E", "XS", "SF", "SP", "VCP")
 
@@ -43,8 +47,10 @@ class Layout:
     features: np.ndarray  # [morphemes, features]
     can_start: np.ndarray  # [morphemes]
     heads: np.ndarray  # [heads], as morpheme indexes
-    places: np.ndarray  # [heads, (head number, sentence number, quotation marks passed)]
+    # [heads, (head number, sentence number, quotation marks passed)], and with discourse also (line, voice, kind)
+    places: np.ndarray
     blocks: list[Block]
+    discourse: Discourse | None = None
 
 
 def even_cuts(length: int, limit: int, *preferred: np.ndarray) -> list[int]:
@@ -84,6 +90,14 @@ def _memories(heads: list[Head], bounds: list[slice], config: Settings) -> Itera
                     latest[key] = index
 
 
+def _with_cues(memory: list[int], own: slice, talk: Discourse | None) -> list[int]:
+    """A long speech must still reach its speaker's name."""
+    if talk is None:
+        return memory
+    cues = talk.cues[own]
+    return sorted({*memory, *cues[(cues > NONE) & (cues < own.start)].tolist()})
+
+
 def lay_out(analysis: Analysis, config: Settings) -> Layout:
     morphemes = analysis.morphemes
     numbers = np.array([morpheme[2:] for morpheme in morphemes], np.int32).reshape(-1, 3)
@@ -92,6 +106,10 @@ def lay_out(analysis: Analysis, config: Settings) -> Layout:
     features, marks_before = morpheme_features(analysis, spans[:, 0], heads)
     can_start = np.array([not morpheme.tag.startswith(_NEVER_FIRST) for morpheme in morphemes], bool)
     places = np.column_stack([np.arange(len(heads)), sentences[heads], marks_before[heads]]).astype(np.int32)
+    talk = follow_discourse(analysis, spans[heads]) if config.use_discourse else None
+    if talk is not None:
+        features = np.column_stack([features, discourse_features(analysis, talk, spans[:, 0], heads)])
+        places = np.column_stack([places, talk.lines, talk.voices(), talk.kinds]).astype(np.int32)
 
     word_starts = np.flatnonzero(spans[1:, 0] > spans[:-1, 1]) + 1
     cuts = even_cuts(len(morphemes), config.block_length, np.flatnonzero(np.diff(sentences)) + 1, word_starts)
@@ -99,7 +117,7 @@ def lay_out(analysis: Analysis, config: Settings) -> Layout:
     bounds = [(part, own) for part, own in bounds if own.stop > own.start]
     memories = _memories(analysis.heads, [own for _, own in bounds], config)
     blocks = [
-        Block(part, own, np.array([*memory, *range(own.start, own.stop)]))
+        Block(part, own, np.array([*_with_cues(memory, own, talk), *range(own.start, own.stop)]))
         for (part, own), memory in zip(bounds, memories, strict=True)
     ]
-    return Layout(analysis, spans, sentences, features, can_start, heads, places, blocks)
+    return Layout(analysis, spans, sentences, features, can_start, heads, places, blocks, talk)

@@ -1,4 +1,4 @@
-"""String relations between pairs of heads. Few pairs have any, so they are found by a join and kept as a list."""
+"""Relations between pairs of heads, by their strings or as cues. Few pairs have any, so they are kept as a list."""
 
 from collections.abc import Iterable
 from functools import lru_cache
@@ -6,10 +6,16 @@ from itertools import chain
 
 import numpy as np
 
+from ..settings import Settings
 from ..text.candidates import Head
+from .discourse import CUES
 
-RELATIONS = 10
+STRING_RELATIONS = 10
 _RELATION_BITS = 15
+
+
+def relation_count(config: Settings) -> int:
+    return STRING_RELATIONS + len(CUES) * config.use_discourse
 
 
 def _encode(keys_by_relation: Iterable[Iterable[str]]) -> tuple[int, ...]:
@@ -21,7 +27,8 @@ def _encode(keys_by_relation: Iterable[Iterable[str]]) -> tuple[int, ...]:
 @lru_cache(maxsize=1 << 14)
 def _keys(form: str, string: str, modifiers: tuple[str, ...]) -> tuple[tuple[int, ...], tuple[int, ...]]:
     """A head's keys as the later and as the earlier of a pair. A relation holds where the two share a key."""
-    length = len(string)
+    if not (length := len(string)):
+        return (), ()
     parts = {part for cut in range(2, length) for part in (string[:cut], string[-cut:])} if length > 2 else ()
     phrase = [f"{modifiers[0]} {string}"] if modifiers else []
     long_modifiers = [word for word in modifiers if len(word) > 1]
@@ -48,9 +55,12 @@ def _flatten(keys: list[tuple[int, ...]]) -> tuple[np.ndarray, np.ndarray]:
     return np.fromiter(chain.from_iterable(keys), np.int64, len(owners)), owners
 
 
-def find_matches(candidates: list[Head], own: int) -> np.ndarray:
-    """Rows of (head, earlier candidate, one bit a relation), where the heads are the last `own` candidates."""
-    keys = [_keys(*head[1:]) for head in candidates]
+def find_matches(candidates: list[Head], own: int, cues: np.ndarray | None = None) -> np.ndarray:
+    """Rows of (head, candidate, one bit a relation), where the heads are the last `own` candidates.
+
+    `cues` is [heads, cues], each a candidate or negative.
+    """
+    keys = [_keys(*head[1:4]) for head in candidates]
     memory = len(candidates) - own
     wanted, rows = _flatten([later for later, _ in keys[memory:]])
     offered, columns = _flatten([earlier for _, earlier in keys])
@@ -61,7 +71,12 @@ def find_matches(candidates: list[Head], own: int) -> np.ndarray:
     columns = columns[np.arange(counts.sum()) + np.repeat(low - counts.cumsum() + counts, counts)]
     rows, bits = rows.repeat(counts), (1 << (wanted & _RELATION_BITS)).repeat(counts)
     earlier = columns < rows + memory
-    pairs, pair_of_match = np.unique((rows * len(candidates) + columns)[earlier], return_inverse=True)
+    rows, columns, bits = rows[earlier], columns[earlier], bits[earlier]
+    if cues is not None:
+        asking, cue = np.nonzero(cues >= 0)
+        rows, columns = np.append(rows, asking), np.append(columns, cues[asking, cue])
+        bits = np.append(bits, 1 << (STRING_RELATIONS + cue))
+    pairs, pair_of_match = np.unique(rows * len(candidates) + columns, return_inverse=True)
     merged = np.zeros(len(pairs), np.int64)
-    np.bitwise_or.at(merged, pair_of_match, bits[earlier])
-    return np.column_stack([*np.divmod(pairs, len(candidates)), merged]).astype(np.int32)
+    np.bitwise_or.at(merged, pair_of_match, bits)
+    return np.column_stack([*np.divmod(pairs, len(candidates)), merged])

@@ -13,6 +13,7 @@ from ..blocks.layout import Layout
 from ..calibration import Calibration
 from ..settings import Settings
 from ..text.languages import LANGUAGES
+from ..text.pronouns import GENDERED
 from .phrases import is_fixed_label
 
 _NEGLIGIBLE = np.log(1e-3)
@@ -72,12 +73,8 @@ def gather_pointers(layout: Layout, scores: Iterable[BlockScores], config: Setti
 def _gendered(layout: Layout) -> dict[int, str]:
     """The heads that are 그 or 그녀, as pronouns and in the singular."""
     morphemes, found = layout.analysis.morphemes, {}
-    for number, (at, form, _, _) in enumerate(layout.analysis.heads):
-        if (
-            form in ("그", "그녀")
-            and morphemes[at].tag == "NP"
-            and all(m.form != "들" for m in morphemes[at + 1 : at + 2])
-        ):
+    for number, (at, form, *_) in enumerate(layout.analysis.heads):
+        if form in GENDERED and morphemes[at].tag == "NP" and all(m.form != "들" for m in morphemes[at + 1 : at + 2]):
             found[number] = form
     return found
 

@@ -8,11 +8,10 @@ from ..text.analysis import Span
 from ..text.candidates import PARTICLE
 from ..text.morphemes import Morpheme
 from ..text.names import NO_NAMES, Names
+from ..text.pronouns import DEMONSTRATIVES, WHATEVER_THE_TAG
 
 Kind = Literal["name", "noun", "pronoun"]
 KINDS: tuple[Kind, ...] = ("name", "noun", "pronoun")
-_PRONOUN_FORMS = frozenset("그 그녀 이 저 제 내 네 나 너 자신 자기 스스로 서로 당신 그곳 이곳".split())
-_DEMONSTRATIVES = frozenset("이 그 저 해당 같 동 이번 이날 그날 이듬해 그해 다음 당시".split())
 _NAME_TAGS = frozenset({"NNP", "SL", "SH"})
 BRACKETS = dict(zip("([<《〈「『“", ")]>》〉」』”", strict=True))
 _EITHER_HALF = frozenset({*BRACKETS, *BRACKETS.values()})
@@ -25,14 +24,14 @@ def mention_kind(morphemes: Sequence[Morpheme]) -> Kind:
     core = [morpheme for morpheme in morphemes if morpheme.form != "들"] or list(morphemes)
     if not core:
         return "noun"
-    if core[-1].tag == "NP" or (core[-1].form in _PRONOUN_FORMS and core[-1].tag != "NNP" and len(core) <= 2):
+    if core[-1].tag == "NP" or (core[-1].form in WHATEVER_THE_TAG and core[-1].tag != "NNP" and len(core) <= 2):
         return "pronoun"
     own = core[max((at + 1 for at, morpheme in enumerate(core[:-1]) if morpheme.tag == "JKG"), default=0) :]
     return "name" if not _points_back(own) and any(morpheme.tag in _NAME_TAGS for morpheme in own) else "noun"
 
 
 def _points_back(morphemes: Sequence[Morpheme]) -> bool:
-    return morphemes[0].form in _DEMONSTRATIVES and morphemes[0].tag != "NNP"
+    return morphemes[0].form in DEMONSTRATIVES and morphemes[0].tag != "NNP"
 
 
 def is_fixed_label(morphemes: Sequence[Morpheme]) -> bool:

@@ -2,9 +2,12 @@
 
 from typing import NotRequired, TypedDict
 
+from ..blocks.layout import Layout
+from ..settings import Settings
 from ..text.analysis import Analysis
 from ..text.edits import Edit
-from .decoding import Mention
+from .decoding import Mention, Pointers, find_scored_clusters
+from .options import Options
 from .phrases import best_name, tidy_edges
 
 
@@ -17,11 +20,31 @@ class MentionResult(TypedDict):
 
 class ClusterResult(TypedDict):
     name: str
+    type: NotRequired[str]
     mentions: list[MentionResult]
+
+
+class DroppedResult(TypedDict):
+    """The span is the predicate's."""
+
+    start: int
+    end: int
+    role: str
+    cluster: int
+    score: float
+
+
+class QuotationResult(TypedDict):
+    start: int
+    end: int
+    cluster: int | None
+    score: float
 
 
 class Result(TypedDict):
     clusters: list[ClusterResult]
+    dropped: NotRequired[list[DroppedResult]]
+    quotations: NotRequired[list[QuotationResult]]
     rewritten: NotRequired[str]
     edits: NotRequired[list[Edit]]
 
@@ -46,3 +69,8 @@ def describe(analysis: Analysis, clusters: list[list[Mention]]) -> Result:
             name = best_name([mention["text"] for mention in mentions], kept)
             described.append(ClusterResult(name=name, mentions=mentions))
     return {"clusters": sorted(described, key=lambda cluster: cluster["mentions"][0]["start"])}
+
+
+def find_result(layout: Layout, pointers: Pointers, config: Settings, options: Options) -> Result:
+    clusters = find_scored_clusters(layout, pointers, config, options.scheme, options.threshold, options.singletons)
+    return describe(layout.analysis, clusters)

@@ -4,45 +4,25 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from ..text.analysis import Passage, Span
+from ..text.annotation import Annotation
+from ..text.annotation import Dropped as Dropped
+from ..text.annotation import Spoken as Spoken
 from .skipped import Skipped
 
 
-class Dropped(NamedTuple):
-    """A subject or owner that is left out. The span is its sentence or its predicate."""
-
-    start: int
-    end: int
-    role: str
-    cluster: int
-
-
-class Spoken(NamedTuple):
-    """A quotation, marks included, and its speaker."""
-
-    start: int
-    end: int
-    cluster: int
-
-
 @dataclass(kw_only=True)
-class Document(Passage):
+class Document(Passage, Annotation):
     """`clusters` is None where nobody labelled the text, and empty where there was nothing to label."""
 
     id: str | int
-    clusters: list[list[Span]] | None = None
     # The sentences and their tokens, where the format has them.
     tokens: list[list[Span]] | None = None
     # The annotated head token of each mention, where the format has one.
     heads: dict[Span, Span] = field(default_factory=dict)
     # For each of `dependencies`, the index of the one that governs it, or -1.
     governors: list[int] | None = None
-    # Each of these is None where the corpus does not label it. `cluster` and the place of a type index `clusters`.
-    types: list[str | None] | None = None
-    dropped: list[Dropped] | None = None
-    quotations: list[Spoken] | None = None
     # The sentences that `dropped` was labelled by.
     sentences: list[Span] | None = None
 

@@ -7,22 +7,18 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
+from ..clusters.options import DEFAULT_CONFIDENCE
 from ..clusters.phrases import BRACKETS, best_name, mention_kind
 from ..clusters.results import Result
 from ..text.analysis import Analysis
 from ..text.edits import Edit, apply_edits
 from ..text.morphemes import Morpheme
+from ..text.pronouns import REPLACEABLE
 from .particles import Final, agree, finals_of
 
-DEFAULT_CONFIDENCE = 0.65
 # A mention's start and end in the caller's text, and its score.
 ScoredSpan = tuple[int, int, float]
 
-# First and second persons are not here: a name in their place changes who is speaking.
-_PRONOUNS = frozenset(
-    "그 그녀 그들 그녀들 이들 저들 그이 그분 이분 그분들 이분들 걔 걔들 이 그것 이것 그것들 이것들 그거 이거 "
-    "그곳 이곳 거기 여기 이날 그날 그해".split()
-)
 _CONTRACTION = re.compile("(?:[그이](?P<thing>게|건|걸로|걸)|(?P<person>걘|걜))(?![가-힣])")
 _CONTRACTED = {"게": "이", "건": "은", "걸": "을", "걸로": "으로", "걘": "은", "걜": "을"}
 _POINTING = re.compile(r"(?:이|그|저|해당|동|같은)\s")
@@ -108,7 +104,7 @@ class Rewriter:
         words, morphemes = self.text[phrase.start : phrase.end], self._morphemes_of(phrase.start, phrase.end)
         if words in self.given_names:
             return False
-        if words in _PRONOUNS or _CONTRACTION.fullmatch(words):
+        if words in REPLACEABLE or _CONTRACTION.fullmatch(words):
             return True
         if not morphemes or morphemes[0].tag == "NNP" or morphemes[-1].form in ("자신", "자체", "스스로"):
             return False
@@ -183,7 +179,7 @@ class Rewriter:
             return Change(start, contraction.end(), name.text + particle) if particle else None
         tail = self._tail(end)
         if not tail[0]:
-            joint = self._before_a_noun(words, end) if words in _PRONOUNS else ""
+            joint = self._before_a_noun(words, end) if words in REPLACEABLE else ""
             return None if joint is None else Change(start, end, name.text + joint)
         particle = agree(tail[2], name.finals)
         if particle is None:

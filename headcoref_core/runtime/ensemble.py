@@ -31,7 +31,9 @@ def _combine(log_probabilities: Sequence[np.ndarray], how: str) -> np.ndarray:
 def combine(members: Sequence[BlockScores], how: str) -> BlockScores:
     ends = [member.ends for member in members if member.ends is not None]
     starts, links = _combine([m.starts for m in members], how), _combine([m.links for m in members], how)
-    return BlockScores(starts, links, _combine(ends, how) if ends else None)
+    traits = [np.exp(member.traits) for member in members if member.traits is not None]
+    mean_traits = np.log(np.mean(traits, 0).clip(min=1e-12)) if traits else None
+    return BlockScores(starts, links, _combine(ends, how) if ends else None, mean_traits)
 
 
 class Ensemble(Scorer):
@@ -45,6 +47,8 @@ class Ensemble(Scorer):
         self.config.schemes = [name for name in self.config.schemes if all(name in c.schemes for c in configs)]
         if not self.config.schemes:
             raise ValueError("These models cannot be mixed: they have no scheme in common.")
+        self.config.use_types = all(c.use_types for c in configs)
+        self.config.choosers = [chooser for c in configs for chooser in c.choosers]
         self.config.thresholds = {
             name: fmean(c.default_threshold(name) for c in configs) for name in self.config.schemes
         }

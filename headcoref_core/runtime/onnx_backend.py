@@ -34,6 +34,8 @@ def unsupported_setting(config: Settings) -> str | None:
         return f"{encoder.model_type} encoders"
     if encoder.hidden_act != "gelu":
         return f"the {encoder.hidden_act} activation"
+    if config.use_discourse:
+        return "use_discourse"
     return next((f"{name}=False" for name in _REQUIRED_SETTINGS if not getattr(config, name)), None)
 
 

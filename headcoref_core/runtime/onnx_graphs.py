@@ -11,7 +11,7 @@ import numpy as np
 
 from ..blocks.features import BUCKET_OF_DISTANCE, BUCKETS, active_columns
 from ..blocks.inputs import MASKED
-from ..blocks.matching import RELATIONS
+from ..blocks.matching import STRING_RELATIONS
 from ..settings import Settings
 from .onnx_builder import Graph
 from .onnx_recurrent import recurrent_stack
@@ -123,7 +123,7 @@ def _add_pair_features(graph: Graph, scores: str, gaps: list[str], config: Setti
     matches = graph.input("matches", np.int64, [None, 3])
     pairs = graph.Slice(matches, [0], [2], [1])
     head, candidate, bits = (graph.Gather(matches, column, axis=1) for column in range(3))
-    patterns = (np.arange(1 << RELATIONS)[:, None] >> np.arange(RELATIONS) & 1).astype(np.float32)
+    patterns = (np.arange(1 << STRING_RELATIONS)[:, None] >> np.arange(STRING_RELATIONS) & 1).astype(np.float32)
     relations = patterns @ graph.weights[f"{module}.relations.weight"].T + graph.weights[f"{module}.relations.bias"]
     sources, targets = (graph.Slice(side, [-config.match_size], [1 << 30], [1]) for side in ("sources", "targets"))
     hidden = graph.Sum(

@@ -94,4 +94,4 @@ class Backend(Scorer):
                 targets[block.heads] = reading.targets
                 jobs.append((inputs, reading.sources, targets[block.candidates]))
             for (_, reading), links in zip(read, self.link(jobs), strict=True):
-                yield BlockScores(reading.starts, links, reading.ends)
+                yield BlockScores(reading.starts, links, reading.ends, reading.traits)

@@ -12,12 +12,12 @@ import numpy as np
 from ..clusters.phrases import KINDS, Kind, mention_kind
 from ..corpora.document import Document
 from ..text.analysis import Analysis, Span
+from ..text.pronouns import COUNTED_BY_NAME
 from .matching import Matched
 from .metrics import conll_f1
 
 # The paper's table 5, and on up to whole novels. Each is the most words in its group.
 LENGTHS = (32, 64, 96, 128, 256, 512, 2048)
-THIRD_PERSON = ("그", "그녀", "그들")
 _CONTEXT = 25
 
 
@@ -92,7 +92,7 @@ def named_pronouns(compared: Sequence[Compared]) -> dict[str, int]:
         for cluster in item.key:
             names = {mention for mention, span in cluster.items() if item.kind_of(span) == "name"}
             for mention, (start, end) in cluster.items():
-                if names and item.document.text[start:end] in THIRD_PERSON:
+                if names and item.document.text[start:end] in COUNTED_BY_NAME:
                     total += 1
                     right += mention in spans and mention_at.get(item.names[spans[mention]]) in names
     return {"total": total, "right": right}

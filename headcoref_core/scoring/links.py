@@ -13,10 +13,11 @@ from ..clusters.results import Result
 from ..corpora.document import Document
 from ..rewriting.rewriter import Rewriter
 from ..text.analysis import Span
+from ..text.pronouns import COUNTED_REPLACEABLE
 from .lists import as_spans
 from .matching import last_unit
 
-_WANTS_A_NAME = re.compile(r"그|그녀|그녀?들|그들|이들|[그이](것|곳|분)|이 \S+")
+_WANTS_A_NAME = re.compile("|".join([*sorted(COUNTED_REPLACEABLE), r"이 \S+"]))
 
 
 def _entities_of(document: Document) -> Callable[[Span], set[int]]:

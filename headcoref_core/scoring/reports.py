@@ -9,6 +9,7 @@ import numpy as np
 from ..clusters.results import Result
 from ..corpora.document import Document
 from ..rewriting.rewriter import Rewriter
+from ..settings import Settings
 from ..text.analysis import Span, analyse
 from ..text.languages import KOREAN
 from .breakdown import Compared, by_kind, by_length, kinds_in, list_errors, named_pronouns
@@ -51,12 +52,12 @@ def evaluation_report(
     keys: Sequence[Document],
     results: Sequence[Result],
     with_errors: bool = False,
-    language: str = KOREAN,
+    language: Any = KOREAN,
     match: Match = "head",
 ) -> dict[str, Any]:
     compared = []
     replacements: Counter[str] = Counter()
-    for key, result, analysis in zip(keys, results, analyse(keys, language=language), strict=True):
+    for key, result, analysis in zip(keys, results, analyse(keys, config=Settings(language=language)), strict=True):
         matched = match_response(key, as_spans(result), match)
         compared.append(Compared(key, *matched, _name_spans(result), kinds_in(analysis)))
         if language == KOREAN:

@@ -2,16 +2,17 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 from .labels import NOMINAL_TAGS
 from .morphemes import Morpheme
 from .names import NO_NAMES, Names
+from .pronouns import IN_DISGUISE, HeadKind
 
 # Determiners, adverbs and calls that also stand for someone or something.
-_NOUN_LIKE = frozenset("그 이 저 제 내 네 나 너 얘 여보 오늘 어제 내일 스스로 서로 모두".split())
+_NOUN_LIKE = IN_DISGUISE | frozenset("오늘 어제 내일 서로 모두".split())
 _NOUN_LIKE_TAGS = frozenset({"MM", "MAG", "IC"})
 _PREDICATE_TAGS = frozenset("VV VA VX VCP VCN XSV XSA EP".split())
 _NOT_NAME_STARTS = _PREDICATE_TAGS | {"MAG", "MAJ", "NP"}
@@ -33,10 +34,13 @@ class Head(NamedTuple):
     form: str
     string: str
     modifiers: tuple[str, ...]
+    kind: HeadKind = HeadKind.NOUN
+    # The other end of what a question is about: its sentence's first morpheme, or the closing mark.
+    partner: int | None = None
 
 
 @lru_cache(maxsize=1 << 16)
-def _stems(word: str) -> tuple[str, ...]:
+def stems(word: str) -> tuple[str, ...]:
     """What is left of a word under each way to read its end as a particle, shortest first."""
     return tuple(word[:cut] for cut in range(max(2, len(word) - 4), len(word)) if PARTICLE.fullmatch(word, cut))
 
@@ -70,7 +74,7 @@ def _miscut_names(text: str, morphemes: list[Morpheme]) -> Iterator[tuple[int, i
         start, end = word.span()
         if end not in noun_ends:
             doubtful.append((start, word[0]))
-        for rank, stem in enumerate(_stems(word[0])):
+        for rank, stem in enumerate(stems(word[0])):
             if start + len(stem) in noun_ends:
                 names.add(stem)
                 continue
@@ -98,10 +102,15 @@ def _cut_at(text: str, morphemes: list[Morpheme], cuts: set[int]) -> list[Morphe
 
 
 def find_heads(
-    text: str, morphemes: list[Morpheme], mend: bool = True, kept_whole: Names = NO_NAMES
+    text: str,
+    morphemes: list[Morpheme],
+    mend: bool = True,
+    kept_whole: Names = NO_NAMES,
+    more_names: Iterable[tuple[int, int]] = (),
 ) -> tuple[list[Morpheme], list[Head]]:
     """The candidates, and the morphemes that they index. `mend` may cut a particle off a morpheme."""
     names = {end: start for start, end in _miscut_names(text, morphemes)} if mend else {}
+    names |= {end: start for start, end in more_names}
     if kept_whole:
         inside = {at for m in morphemes if m.form in kept_whole for at in range(m.start + 1, m.end)}
         names = {end: start for end, start in names.items() if end not in inside}

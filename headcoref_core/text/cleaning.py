@@ -18,10 +18,11 @@ _DECOMPOSED = re.compile(
     ".[\u0300-\u036f\u1161-\u1175\u11a8-\u11c2\u3099\u309a]{1,4}|[\uf900-\ufaff\U0002f800-\U0002fa1d]"
 )
 _LINK_TARGET = r"\]\((?:https?://[^\s)]{1,500}|[!-(*-~]{1,500})\)"
-_MARKUP = re.compile(
-    rf"^ ?(?:#{{1,6}}|>+|[-+]) |!?\[(?=[^\[\]]{{1,200}}{_LINK_TARGET})|{_LINK_TARGET}"
-    r"|[*`]+|~~|(?<![A-Za-z0-9])_+|_+(?![A-Za-z0-9])",
-    re.MULTILINE,
+_SIGNS = rf"^ ?(?:#{{1,6}}|>+|[-+]) |!?\[(?=[^\[\]]{{1,200}}{_LINK_TARGET})|{_LINK_TARGET}|[*`]+|~~"
+_MARKUP = re.compile(rf"{_SIGNS}|(?<![A-Za-z0-9])_+|_+(?![A-Za-z0-9])", re.MULTILINE)
+# This one spares the underscore of 파란_고래.
+_PAGE_MARKUP = re.compile(
+    rf"{_SIGNS}|(?<![^\W_])_+|_+(?![^\W_])|_+(?=(?:[은는이가을를의와과도에]|에게|에서)\b)", re.MULTILINE
 )
 _ODD_SPACE = re.compile(r"\s{2,}|[^\S ]")
 _LINE_BREAK = re.compile("\r\n|[\n\r\x0b\x0c\x85\u2028\u2029]")
@@ -75,23 +76,25 @@ def _plain_space(space: str) -> str:
     return "\n" * min(len(_LINE_BREAK.findall(space)), 2) or " "
 
 
-def clean(source: str) -> CleanText:
+def clean(source: str, keep_lines: bool = False) -> CleanText:
     """Drop invisible characters and Markdown, compose Hangul, and shorten white space and long runs."""
     result = CleanText.same_length(source, source).replace(_INVISIBLE, lambda _: "")
     if not unicodedata.is_normalized("NFC", result.text):
         result = result.replace(_DECOMPOSED, lambda letters: unicodedata.normalize("NFC", letters))
-    return (
+    result = (
         result.replace(_ODD_SPACE, _plain_space)
         .replace(_LONG_RUN, lambda run: run[:8])
-        .replace(_MARKUP, lambda _: "")
+        .replace(_PAGE_MARKUP if keep_lines else _MARKUP, lambda _: "")
         .replace(_ODD_SPACE, _plain_space)
-        # Where lines break between sentences is a habit of the source, not a fact about the text.
-        .replace(_BREAK_AFTER_SENTENCE, lambda _: " ")
-        .replace(_OUTER_SPACE, lambda _: "")
     )
+    if not keep_lines:
+        result = result.replace(_BREAK_AFTER_SENTENCE, lambda _: " ")
+    return result.replace(_OUTER_SPACE, lambda _: "")
 
 
-def clean_in_place(source: str) -> CleanText:
+def clean_in_place(source: str, keep_lines: bool = False) -> CleanText:
     """As much cleaning as keeps every offset, for text that comes with its own morphemes."""
-    text = _BREAK_AFTER_SENTENCE.sub(lambda breaks: " " * len(breaks[0]), _SURROGATE.sub("\ufffd", source))
+    text = _SURROGATE.sub("\ufffd", source)
+    if not keep_lines:
+        text = _BREAK_AFTER_SENTENCE.sub(lambda breaks: " " * len(breaks[0]), text)
     return CleanText.same_length(source, text)

@@ -1,0 +1,65 @@
+"""What a reader sees of a text before its words: lines, turns and quotations."""
+
+import re
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass
+from itertools import pairwise
+
+from .labels import NOMINAL_TAGS
+from .morphemes import Morpheme
+from .turns import Turn, find_turns
+
+_QUOTATION = re.compile(r'“[^“”]{1,2000}”|「[^「」]{1,2000}」|『[^『』]{1,2000}』|["“][^"“”\n]{1,2000}["”]')
+_CLAUSE_GOES_ON = ("JK", "JX", "JC", "ETM", "MM")
+_ENDS_A_SENTENCE = frozenset({"요", "야", "아"})
+_NARROWEST_COLUMN, _WIDEST_COLUMN = 20, 100
+
+
+@dataclass(frozen=True)
+class Page:
+    """Offsets are in the clean text."""
+
+    # Where each line starts. A line that was only wrapped, as in a PDF, goes on.
+    lines: list[int]
+    turns: list[Turn]
+    quotations: list[tuple[int, int]]
+
+
+def _is_wrapped(before: Morpheme, after: Morpheme, width: int, neighbours: list[int]) -> bool:
+    if after.tag[0] == "J" or (before.tag.startswith(_CLAUSE_GOES_ON) and before.form not in _ENDS_A_SENTENCE):
+        return after.tag[0] != "S" or after.tag in NOMINAL_TAGS
+    fills_a_column = _NARROWEST_COLUMN <= width <= _WIDEST_COLUMN and any(
+        abs(width - w) * 8 < width for w in neighbours
+    )
+    return fills_a_column and before.tag not in ("EF", "SF", "SS", "SE") and after.tag[0] != "S"
+
+
+def _line_starts(text: str, morphemes: list[Morpheme], turns: list[Turn]) -> list[int]:
+    starts = [0, *(gap.end() for gap in re.finditer("\n+", text))]
+    widths = [end - start for start, end in pairwise([*starts, len(text)])]
+    labelled, lines = {turn.start for turn in turns}, [0]
+    for number, start in enumerate(starts[1:]):
+        at = bisect_left(morphemes, start, key=lambda morpheme: morpheme.start)
+        neighbours = [*widths[max(number - 1, 0) : number], widths[number + 1]]
+        is_break = start in labelled or text[start - 2 : start] == "\n\n" or not 0 < at < len(morphemes)
+        if is_break or not _is_wrapped(morphemes[at - 1], morphemes[at], widths[number], neighbours):
+            lines.append(start)
+    return lines
+
+
+def read_page(text: str, morphemes: list[Morpheme]) -> Page:
+    turns = find_turns(text)
+    return Page(_line_starts(text, morphemes, turns), turns, [found.span() for found in _QUOTATION.finditer(text)])
+
+
+def cut_sentences(morphemes: list[Morpheme], page: Page) -> list[Morpheme]:
+    """No sentence, and so no mention, goes on past the end of a line or of a speaker's name."""
+    cuts = sorted({*page.lines, *(at for turn in page.turns for at in (turn.name_start, turn.body))})
+    if len(cuts) == 1:
+        return morphemes
+    result, sentence, last = [], -1, (-1, -1)
+    for form, tag, start, end, own in morphemes:
+        if (place := (own, bisect_right(cuts, start))) != last:
+            sentence, last = sentence + 1, place
+        result.append(Morpheme(form, tag, start, end, sentence))
+    return result
