@@ -2,30 +2,34 @@
 
 import importlib.util
 import logging
-import os
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
-from safetensors import SafetensorError
-from transformers import AutoConfig, AutoModel, AutoTokenizer
+from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
 from transformers.pipelines import PIPELINE_REGISTRY
 from transformers.utils import logging as transformers_logging
 
-from headcoref_core.errors import InputError
+from headcoref_core.runtime.checkpoint_files import (
+    BUNDLED,
+    HUB_OPTIONS,
+    WEIGHTS_FILE,
+    Checkpoint,
+    blaming,
+    checkpoint_folder,
+    listed_models,
+    read_settings,
+    read_tokenizer,
+)
 from headcoref_core.runtime.ensemble import Ensemble
 from headcoref_core.runtime.resolver import Resolver
 
 from .baselines.span_ranker import SpanRankerModel
-from .hub.configuration_headcoref import TASK, HeadCorefConfig
+from .hub.configuration_headcoref import TASK
 from .hub.modeling_headcoref import HeadCorefModel
 from .hub.pipeline_headcoref import HeadCorefPipeline
 from .hub.pretrained import CorefModel
 
-BUNDLED = Path(__file__).parent / "checkpoint"
-Checkpoint = str | os.PathLike[str]
 _MODELS = {model.config_class.model_type: model for model in (HeadCorefModel, SpanRankerModel)}
 
 
@@ -50,34 +54,33 @@ def no_progress_bars() -> Iterator[None]:
             transformers_logging.enable_progress_bar()
 
 
-def checkpoint_name(checkpoint: Checkpoint | None) -> str:
-    """A folder or a Hub id. A mistyped folder fails here, and is not looked for on the Hub."""
-    name = os.fspath(BUNDLED if checkpoint in (None, "bundled") else checkpoint)  # type: ignore[arg-type]
-    if not os.path.isdir(name) and (os.path.isdir(name.split("/")[0]) or not re.fullmatch(r"\w[\w.-]*/[\w.-]+", name)):
-        raise InputError(f"{name}: no such folder, and not a Hub id such as user/model")
-    return name
-
-
 def load_checkpoint(checkpoint: Checkpoint | None = None, **settings: Any) -> tuple[CorefModel, Any]:
     """The model and tokenizer in a folder or a Hub repository; by default the bundled ones."""
-    name = checkpoint_name(checkpoint)
-    try:
-        stored = HeadCorefConfig.get_config_dict(name)[0]
-        if stored.get("model_type") not in _MODELS:
-            raise ValueError("it has no config.json of a headcoref model")
-        with no_progress_bars():
-            model = _MODELS[stored["model_type"]].from_pretrained(name, use_safetensors=True, **settings)
-        return model, AutoTokenizer.from_pretrained(name, config=model.config, trust_remote_code=False)
-    except (OSError, ValueError, SafetensorError) as error:
-        raise InputError(f"{name}: cannot load this checkpoint: {str(error).splitlines()[0]}") from error
+    folder = checkpoint_folder(checkpoint, **{name: settings.pop(name) for name in HUB_OPTIONS if name in settings})
+    kind, _ = read_settings(folder)
+    read_tokenizer(folder)  # For its checks: transformers does not say which file is at fault.
+    with blaming(folder / "config.json"):
+        if kind not in _MODELS:
+            raise ValueError(f"unknown model_type {kind!r}")
+        _MODELS[kind].config_class.from_pretrained(folder)
+    with blaming(folder / WEIGHTS_FILE), no_progress_bars():
+        model = _MODELS[kind].from_pretrained(str(folder), use_safetensors=True, **{"dtype": "float32", **settings})
+    with blaming(folder / "tokenizer_config.json"):
+        return model, AutoTokenizer.from_pretrained(folder, config=model.config, trust_remote_code=False)
 
 
 def load(
-    model: Checkpoint | Sequence[Checkpoint] | None = None, combine: str = "average", **options: Any
+    model: Checkpoint | Sequence[Checkpoint] | CorefModel | None = None, combine: str = "average", **options: Any
 ) -> HeadCorefPipeline:
     """Like `pipeline("korean-coref", model=model, **options)`, but silent. Several models make an ensemble."""
-    names = [model] if isinstance(model, str | os.PathLike) else model or [BUNDLED]
-    first, *others = (HeadCorefPipeline(*load_checkpoint(name), task=TASK, **options) for name in names)
+    given = {name: options.pop(name, None) for name in (*HUB_OPTIONS, "dtype")}
+    loading, tokenizer = {name: value for name, value in given.items() if value}, options.pop("tokenizer", None)
+
+    def open_member(member: Any) -> HeadCorefPipeline:
+        loaded, own = (member, None) if isinstance(member, PreTrainedModel) else load_checkpoint(member, **loading)
+        return HeadCorefPipeline(loaded, own if tokenizer is None else tokenizer, task=TASK, **options)
+
+    first, *others = map(open_member, listed_models(model))
     if others:
         ensemble = Ensemble([member.resolver.scorer for member in (first, *others)], combine)
         first.resolver = Resolver(ensemble, first.resolver.threads)

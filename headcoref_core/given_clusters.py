@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypedDict
 
-from headcoref.hub.pipeline_headcoref import check_fraction
-
 from .clusters.options import DEFAULT_CONFIDENCE
 from .clusters.results import ClusterResult, MentionResult
 from .rewriting.rewriter import Rewriter, ScoredSpan
+from .runtime.checks import check_fraction
 from .runtime.resolver import allowed_cores
 from .text.analysis import Passage, analyse
 from .text.edits import Edit, apply_edits, checked_span

@@ -14,13 +14,14 @@ from transformers import AutoConfig
 from headcoref_core.corpora import Document
 from headcoref_core.errors import InputError
 from headcoref_core.memory import peak_memory
+from headcoref_core.runtime.checkpoint_files import checkpoint_name
 from headcoref_core.scoring.lists import as_spans
 from headcoref_core.scoring.matching import Match, count_response
 from headcoref_core.scoring.metrics import summarise
 from headcoref_core.scoring.significance import compare, interval
 from headcoref_core.text.analysis import Span
 
-from ..loading import checkpoint_name, load
+from ..loading import load
 from .string_match import RULES, link_identical
 
 Responses = list[list[list[Span]]]

@@ -15,9 +15,10 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.utils import logging as transformers_logging
 
 from headcoref_core.errors import InputError
+from headcoref_core.runtime.checkpoint_files import checkpoint_name
 
-from ..hub.pipeline_headcoref import check_device
-from ..loading import checkpoint_name, no_progress_bars
+from ..hub.backends import check_device
+from ..loading import no_progress_bars
 from ..network.torch_backend import weights_fingerprint
 from .cache import PassageCache
 from .finder import SPACY_MODEL, Finder

@@ -11,8 +11,8 @@ from pydantic import BaseModel, ValidationError
 
 from headcoref_core.corpora.files import read_text
 from headcoref_core.errors import InputError
+from headcoref_core.runtime.checkpoint_files import checkpoint_name
 
-from ..loading import checkpoint_name
 from .recipe import Recipe
 
 

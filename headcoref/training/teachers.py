@@ -18,12 +18,13 @@ from headcoref_core.blocks.features import SUBWORD_COLUMN
 from headcoref_core.blocks.inputs import MASKED, BlockScores
 from headcoref_core.corpora import Document
 from headcoref_core.errors import InputError
+from headcoref_core.runtime.calls import DEFAULT_BATCH_SIZE, in_batches
+from headcoref_core.runtime.checkpoint_files import checkpoint_name
 from headcoref_core.runtime.ensemble import check_same_layout
 from headcoref_core.runtime.resolver import Resolver
 
 from ..hub.configuration_headcoref import HeadCorefConfig
-from ..hub.pipeline_headcoref import DEFAULT_BATCH_SIZE, in_batches
-from ..loading import checkpoint_name, load
+from ..loading import load
 from .examples import Example
 from .recipe import Distillation
 

@@ -6,14 +6,24 @@ from typing import Any
 from ..errors import InputError
 
 
-def result_schema(rewrite: bool) -> Any:
+def result_schema(coref: Any) -> Any:
+    """The columns that a `Coref` gives with its default options."""
     import pyarrow as pa
 
-    span = [("start", pa.int64()), ("end", pa.int64())]
-    mention = pa.struct([("text", pa.string()), *span, ("score", pa.float64())])
-    columns = [("clusters", pa.list_(pa.struct([("name", pa.string()), ("mentions", pa.list_(mention))])))]
-    edits = pa.list_(pa.struct([*span, ("replacement", pa.string())]))
-    return pa.schema(columns + ([("rewritten", pa.string()), ("edits", edits)] if rewrite else []))
+    def records(*fields: tuple[str, Any]) -> Any:
+        return pa.list_(pa.struct(fields))
+
+    options, text, score = coref.defaults, pa.string(), ("score", pa.float64())
+    span, cluster = [("start", pa.int64()), ("end", pa.int64())], ("cluster", pa.int64())
+    kind = [("type", text)] if coref.resolver.config.use_types else []
+    columns = [("clusters", records(("name", text), *kind, ("mentions", records(("text", text), *span, score))))]
+    if options.dropped:
+        columns.append(("dropped", records(*span, ("role", text), cluster, score)))
+    if options.speakers:
+        columns.append(("quotations", records(*span, cluster, score)))
+    if options.rewrite:
+        columns += [("rewritten", text), ("edits", records(*span, ("replacement", text)))]
+    return pa.schema(columns)
 
 
 def check_columns(present: Sequence[str], column: str, schema: Any) -> None:

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from headcoref.loading import load
-
+from ..light import load
 from .columns import check_columns, result_columns, result_schema
 
 _DOCUMENTS_A_BATCH = 64
@@ -12,7 +11,7 @@ _DOCUMENTS_A_BATCH = 64
 class ResolveBatch:
     def __init__(self, column: str, options: dict[str, Any]) -> None:
         self.column, self.coref = column, load(**options)
-        self.schema = result_schema(bool(options.get("rewrite")))
+        self.schema = result_schema(self.coref)
 
     def __call__(self, table: Any) -> Any:
         import pyarrow

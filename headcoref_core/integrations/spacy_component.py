@@ -7,9 +7,8 @@ from typing import Any
 
 from spacy.tokens import Doc, SpanGroup
 
-from headcoref.loading import load
-
 from ..clusters.results import Result
+from ..light import load
 
 
 class CorefComponent:
@@ -26,7 +25,20 @@ class CorefComponent:
             distinct = {(span.start, span.end): span for span in spans if span is not None}
             key = f"{self.prefix}_{number}"
             doc.spans[key] = SpanGroup(doc, name=key, spans=list(distinct.values()), attrs=dict(cluster))
+        self._annotate_unwritten(doc, "dropped", result.get("dropped"))
+        self._annotate_unwritten(doc, "quotations", result.get("quotations"))
         return doc
+
+    def _annotate_unwritten(self, doc: Doc, kind: str, items: list[Any] | None) -> None:
+        """Sets `doc.spans["coref_dropped"]` or `["coref_quotations"]`. A span's `id_` is its cluster's key."""
+        key = f"{self.prefix.removesuffix('_clusters')}_{kind}"
+        doc.spans.pop(key, None)
+        if items is not None:
+            doc.spans[key] = SpanGroup(doc, name=key, attrs={kind: items})
+        for item in items or []:
+            span = doc.char_span(item["start"], item["end"], item.get("role", ""), alignment_mode="expand")
+            span.id_ = "" if item["cluster"] is None else f"{self.prefix}_{item['cluster'] + 1}"
+            doc.spans[key].append(span)
 
     def __call__(self, doc: Doc) -> Doc:
         return self._annotate(doc, self.coref(doc.text))

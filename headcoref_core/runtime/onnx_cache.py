@@ -57,14 +57,17 @@ def weights_of(model: Any) -> dict[str, np.ndarray]:
 
 
 def graphs_for(model: Any) -> dict[str, bytes]:
-    """The model's graphs: exported beside its weights, cached, or newly built."""
-    weights = weights_of(model)
-    name = graph_file_name(weights, model.config)
-    if graphs := (model.name_or_path and _read(Path(model.name_or_path, name))) or _read(cache_folder() / name):
+    return graphs_from(weights_of(model), model.config, Path(model.name_or_path))
+
+
+def graphs_from(weights: Mapping[str, np.ndarray], config: Settings, folder: Path) -> dict[str, bytes]:
+    """A model's graphs: exported beside its weights, cached, or newly built."""
+    name = graph_file_name(weights, config)
+    if graphs := _read(folder / name) or _read(cache_folder() / name):
         return graphs
     from .onnx_graphs import build_graphs
 
-    graphs = build_graphs(weights, model.config)
+    graphs = build_graphs(weights, config)
     with suppress(OSError):
         _write(cache_folder() / name, graphs)
     return graphs

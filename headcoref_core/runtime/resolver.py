@@ -52,8 +52,12 @@ class Resolver:
         return result
 
     def __call__(self, passages: Sequence[Passage], options: Options) -> list[Result]:
+        """The whole way from text to entities."""
+        # Each text's morphemes [morphemes] and candidate heads [heads], cut into blocks.
         layouts = self.lay_out(passages, options.all_names())
+        # The network's answer for each head: where it starts [heads, offsets], what it links to [heads, candidates].
         pointers = self.point(layouts, options.scheme)
+        # Links become named entities in the caller's own offsets, and then edits.
         return [self.decode(*document, options) for document in zip(layouts, pointers, strict=True)]
 
     def chunks(self, passage: Passage, spans: Sequence[Span], options: Options) -> list[Chunk]:
