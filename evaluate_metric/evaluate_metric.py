@@ -5,7 +5,7 @@ from typing import Any
 import datasets
 import evaluate
 
-from headcoref_core.scoring.lists import as_spans, score_lists
+from headcoref_core.scoring.lists import score_lists, with_words
 
 INPUTS = """
 Args:
@@ -28,17 +28,17 @@ class HeadCoref(evaluate.Metric):
             features=datasets.Features({"predictions": clusters, "references": clusters}),
         )
 
-    def add(self, *, prediction: Any = None, reference: Any = None, **more: Any) -> None:
-        """Add one document."""
-        self.add_batch(
-            predictions=[more.get("predictions", prediction)], references=[more.get("references", reference)]
-        )
+    def add(self, *, prediction: Any = None, reference: Any = None, texts: Any = None, **more: Any) -> None:
+        """Add one document. `texts` is its text."""
+        prediction, reference = more.pop("predictions", prediction), more.pop("references", reference)
+        texts = more.pop("text", texts)
+        texts = [texts] if isinstance(texts, str) else texts
+        self.add_batch(predictions=[prediction], references=[reference], texts=texts, **more)
 
-    def add_batch(self, *, predictions: Any = None, references: Any = None, **more: Any) -> None:
+    def add_batch(self, *, predictions: Any = None, references: Any = None, texts: Any = None, **more: Any) -> None:
         """Add several documents."""
-        super().add_batch(
-            predictions=list(map(as_spans, predictions)), references=list(map(as_spans, references)), **more
-        )
+        # A column of texts would be required of every call, so each mention carries its word's number instead.
+        super().add_batch(predictions=with_words(predictions, texts), references=with_words(references, texts), **more)
 
     def _compute(
         self, predictions: Any, references: Any, texts: Any = None, singletons: bool = False

@@ -15,9 +15,10 @@ from .gap import gap, gap_score, gap_study, gap_table, gap_train
 from .resolve import resolve
 from .streams import complain
 from .train import ablate, push, train
+from .unpack import unpack
 
 app = typer.Typer(help="Coreference resolution for Korean.", add_completion=False, pretty_exceptions_enable=False)
-for command in (resolve, convert, score, evaluate, compare, train, ablate, push, export):
+for command in (resolve, convert, score, evaluate, compare, train, ablate, push, export, unpack):
     app.command()(command)
 for gap_command in (gap, gap_score, gap_train, gap_table, gap_study):
     app.command(rich_help_panel="English pronouns")(gap_command)

@@ -43,9 +43,13 @@ Combine = Annotated[Combination, typer.Option(help="How an ensemble joins its me
 Format = Annotated[
     str | None,
     typer.Option(
-        help="jsonl, etri, nikl, conllu, conll, jsonlines, koconovel, klue, knp or text. Default: from the content."
+        help="jsonl, csv, tsv, html, text, etri, nikl, conllu, conll, jsonlines, koconovel, klue or knp. "
+        "Default: from the content."
     ),
 ]
+TextField = Annotated[str, typer.Option(help="The field or column that holds the text.")]
+IdField = Annotated[str, typer.Option(help="The field or column that names a document.")]
+MaxCharacters = Annotated[int | None, typer.Option(min=1, help="Refuse longer documents. Default: 5,000,000.")]
 Scheme = Annotated[str | None, typer.Option(help="What to link: entities (the default), characters or ecmt.")]
 Threshold = Annotated[float | None, typer.Option(min=0, max=1, help="Keep only links at least this probable.")]
 Confidence = Annotated[float | None, typer.Option(min=0, max=1, help="Rewrite only mentions with at least this score.")]

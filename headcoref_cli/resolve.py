@@ -19,7 +19,8 @@ def resolve(
     to: Annotated[
         Target | None,
         typer.Option(
-            help="text is the rewritten text. Default: colours on a terminal, else jsonl.", show_default=False
+            help="text is the rewritten text. Default: the output's suffix, or colours on a terminal, or jsonl.",
+            show_default=False,
         ),
     ] = None,
     format: options.Format = None,
@@ -31,13 +32,13 @@ def resolve(
     names: Annotated[
         Path | None, typer.Option(exists=True, dir_okay=False, help="A file of names to keep whole, one a line.")
     ] = None,
-    rewrite: Annotated[bool, typer.Option("--rewrite", help="Add the rewritten text and its edits to jsonl.")] = False,
+    rewrite: Annotated[bool, typer.Option("--rewrite", help="Add the rewritten text and its edits.")] = False,
     confidence: options.Confidence = None,
-    text_field: Annotated[str, typer.Option(help="The field or column that holds the text.")] = "text",
-    id_field: Annotated[str, typer.Option(help="The field or column that names a document.")] = "id",
-    max_characters: Annotated[
-        int | None, typer.Option(min=1, help="Refuse longer documents. Default: 5,000,000.")
-    ] = None,
+    dropped: Annotated[bool, typer.Option("--dropped", help="Also find the subjects that are left out.")] = False,
+    speakers: Annotated[bool, typer.Option("--speakers", help="Also find who speaks each quotation.")] = False,
+    text_field: options.TextField = "text",
+    id_field: options.IdField = "id",
+    max_characters: options.MaxCharacters = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on from where the output file stops.")] = False,
     progress: Annotated[
         bool | None, typer.Option(help="Default: on a terminal, unless the results go there.", show_default=False)
@@ -57,14 +58,16 @@ def resolve(
     settings: dict[str, Any] = {"scheme": scheme, "threshold": threshold, "singletons": singletons}
     settings |= {"rewrite": rewrite or target is Target.text, "names": names and read_text(names).splitlines()}
     settings |= {} if confidence is None else {"confidence": confidence}
+    asked = {"dropped": dropped, "speakers": speakers}
     reader = StreamReader(inputs.skipped, format, text_field, id_field, max_characters or MAX_CHARACTERS)
+    settings |= {name: True for name in asked if asked[name]}
     coref = headcoref.load(
         models, combine=combine.value, backend=backend.value, device=device, threads=threads, **settings
     )
     gc.freeze()  # Or each full collection would walk all that torch and transformers hold.
     with (
         ReadingBar(inputs.size(), progress, output) as bar,
-        results_writer(target, output, inputs, coref, settings | {"text_field": text_field}) as writer,
+        results_writer(target, output, inputs, coref, settings | asked | {"text_field": text_field}) as writer,
     ):
         reader.on_read = bar.note_read
         pending = inputs.sound(reader.read(inputs.paths))

@@ -7,13 +7,10 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import typer
 from tqdm import tqdm
-
-if TYPE_CHECKING:
-    from headcoref_core.corpora import Document
 
 Entry = TypeVar("Entry")
 
@@ -77,16 +74,6 @@ class Inputs:
                 self.read_any = True
                 yield entry
 
-    def documents(self, format: str | None) -> Iterator["Document"]:
-        from headcoref_core.corpora.formats import read_file
-        from headcoref_core.errors import InputError
-
-        for path in self.paths:
-            try:
-                yield from self.sound(read_file(path, self.skipped, format))
-            except InputError as error:
-                yield from self.sound([error])
-
     def keep_old_output_if_nothing_was_read(self) -> None:
         if not self.read_any:
             self.finish()
@@ -98,23 +85,35 @@ class Inputs:
 
 
 @contextmanager
-def writing(output: Path | None) -> Iterator[Callable[[str], object]]:
-    """Yields a function that writes UTF-8 under any locale. A file is replaced only once all is written."""
-    from headcoref_core.atomic import replacing
-
-    def writer(file: Any) -> Callable[[str], object]:
-        return lambda text: file.write(text.encode("utf-8", "replace"))
+def writing_bytes(output: Path | None) -> Iterator[Any]:
+    """Yields a binary file. One on disk is replaced only once all is written."""
+    from headcoref_core.atomic import open_replacing
 
     if output is None:
-        yield writer(sys.stdout.buffer)
+        yield sys.stdout.buffer
         sys.stdout.flush()
-    elif output.exists() and not output.is_file():
-        with output.open("wb") as stream:
-            yield writer(stream)
-    else:
+        return
+    is_compressed = output.suffix.lower() == ".gz"
+    try:
         with (
-            replacing(output.resolve()) as temporary,
-            temporary.open("wb") as file,
-            gzip.GzipFile("", "wb", fileobj=file, mtime=0) if output.suffix == ".gz" else nullcontext(file) as sink,
+            output.open("wb") if output.exists() and not output.is_file() else open_replacing(output.resolve()) as file,
+            gzip.GzipFile("", "wb", fileobj=file, mtime=0) if is_compressed else nullcontext(file) as sink,
         ):
-            yield writer(sink)
+            yield sink
+    except OSError as error:
+        # A full disk names no file, and the temporary one's name would mean nothing to the user.
+        if error.errno and (error.filename is None or str(error.filename).endswith(".partial")):
+            error.filename = str(output)
+        raise
+
+
+@contextmanager
+def writing(output: Path | None) -> Iterator[Callable[[str], object]]:
+    """Yields a function that writes UTF-8 under any locale, and to a terminal nothing that it would obey."""
+    with writing_bytes(output) as file:
+        if file.isatty():
+            from headcoref_core.views.terminal import printable
+
+            yield lambda text: file.write(printable(text).encode())
+        else:
+            yield lambda text: file.write(text.encode("utf-8", "replace"))

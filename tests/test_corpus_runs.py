@@ -112,8 +112,10 @@ def test_damaged_and_oversized_files_do_not_stop_the_others(cli, tmp_path):
     assert all(cause in line for cause, line in zip(causes, errors.splitlines(), strict=True))
 
 
-def test_a_corpus_is_read_only_as_far_as_it_is_used(tmp_path):
-    path, read = write_jsonl(tmp_path / "a.jsonl", STORIES * 3000), []
+@pytest.mark.parametrize("name", ["a.jsonl", "a.csv"])
+def test_a_corpus_is_read_only_as_far_as_it_is_used(tmp_path, name):
+    path, read = tmp_path / name, []
+    path.write_text(as_jsonl(STORIES) * 4000 if name == "a.jsonl" else "id,text\n" + f"1,{SEJONG}\n" * 60_000, "utf-8")
     assert len(list(islice(StreamReader(Skipped(), on_read=read.append).read([str(path)]), 50))) == 50
     assert sum(read) < path.stat().st_size / 10
 
@@ -151,6 +153,20 @@ def test_resuming_another_runs_file_changes_nothing(cli, tmp_path, records, mess
     before = output.read_bytes()
     code, _, errors = cli("resolve", write_jsonl(tmp_path / "b.jsonl", records), "-o", output, "--resume")
     assert (code, output.read_bytes()) == (1, before) and message in errors
+
+
+def test_a_marker_and_an_output_of_the_first_release_resume(cli, tmp_path):
+    records = [story | {"dropped": "theirs", "types": [1]} for story in STORIES]
+    source, output = write_jsonl(tmp_path / "in.jsonl", records), tmp_path / "out.jsonl"
+    whole = lines(cli("resolve", source)[1])
+    first = {"id": "story-0", "clusters": [], "format_version": 1, "text": STORIES[0]["text"]}
+    first |= {"input_clusters": STORIES[0]["clusters"], "dropped": "theirs", "types": [1]}
+    write_jsonl(output, [first])
+    settings = {"scheme": None, "threshold": None, "singletons": False, "rewrite": False, "names": None}
+    marker_of(output).write_text(json.dumps({"format_version": 1, "settings": settings | {"text_field": "text"}}))
+    assert "cannot resume" in cli("resolve", source, "-o", output, "--resume", "--rewrite")[2]
+    assert cli("resolve", source, "-o", output, "--resume") == (0, "", "")
+    assert lines(output.read_text("utf-8")) == [first, *whole[1:]]
 
 
 def test_a_full_disk_then_a_kill_then_a_resume(cli, tmp_path):

@@ -1,5 +1,6 @@
 import json
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import datasets
@@ -8,6 +9,7 @@ from etri_fixture import etri_document
 from helpers import ROOT, run_python, write_jsonl
 
 import headcoref
+from headcoref_core.corpora import read_documents
 from headcoref_core.errors import InputError
 
 DATASETS_3 = Path(sys.prefix, "datasets3")
@@ -33,6 +35,21 @@ def test_the_dataset_keeps_etris_analysis_streams_and_notices_an_edit(tmp_path):
         headcoref.load_etri(file, cache_dir=cache)
 
 
+def test_a_saved_dataset_reads_back_and_a_pattern_is_named(tmp_path):
+    file, cache = write_jsonl(tmp_path / "a.json", [etri_document()]), str(tmp_path / ".cache")
+    dataset = headcoref.load_etri(str(tmp_path / "*.json"), cache_dir=cache)
+    dataset.to_json(tmp_path / "saved.jsonl")
+    dataset.to_parquet(tmp_path / "saved.parquet")
+    expected = [replace(document, tokens=None) for document in read_documents(file)]
+    assert (
+        list(read_documents(tmp_path / "saved.jsonl")) == list(read_documents(tmp_path / "saved.parquet")) == expected
+    )
+    assert list(headcoref.load_etri(tmp_path / "saved.jsonl", cache_dir=cache)) == list(dataset)
+    with pytest.raises(InputError, match=r"\*\.etri: no such file"):
+        headcoref.load_etri(str(tmp_path / "*.etri"), cache_dir=cache)
+
+
+@pytest.mark.slow
 @pytest.mark.skipif(not DATASETS_3.is_dir(), reason="datasets 3.x is not installed beside the current one; see .ci/run")
 def test_the_loading_script_on_datasets_3(tmp_path):
     file = write_jsonl(tmp_path / "a.json", [etri_document()])

@@ -154,6 +154,9 @@ def test_klue(tmp_path):
         (CONLL.replace("#end document", ""), {}, "cut short"),
         (CONLL, {"format": "conllu"}, "this is a conll file, not conllu"),
         ("# sent_id = 1\n1\t가\t_\n", {}, "line 2: not a CoNLL-U row"),
+        ("# sent_id = 1\n" + row("1-99", "가") + row(1, "가") + row(2, "나"), {}, "line 2: this token runs to word 99"),
+        ("# sent_id = 1\n" + row(1, "가") + row(3, "나"), {}, "line 3: the row id is 3"),
+        ("#begin document (a)\n도하가 PROPN (0)\n왔다 VERB -\n#end document", {}, "which column holds the words"),
         (" \n", {}, "empty"),
         (
             json.dumps(etri_document(), ensure_ascii=False).replace("김민준 대표가 A", "어제 김민준 대표가 A"),
@@ -190,3 +193,23 @@ def test_the_published_files(data):
     assert "김호령" in mention_texts(kaist[0])[0]
     (response,) = read_documents(data / "formats/etri")
     assert all(response.text[m.start : m.end] == m.form for m in response.morphemes if m.tag.startswith("NN"))
+
+
+@pytest.mark.parametrize("layout", ["{n} {w} {w} PROPN _ _ 0 dep _ _ (0)", "a {n} {w} PROPN (0)", "7 0 {n} {w} * (0)"])
+def test_conll_words_follow_the_row_number(tmp_path, layout):
+    rows = "".join(layout.format(n=n, w=word) + "\n" for n, word in enumerate(["도하가", "2031"], 1))
+    assert read(tmp_path, f"#begin document (a)\n{rows}#end document\n")[0].text == "도하가 2031"
+
+
+def test_conllu_fields_follow_the_header(tmp_path):
+    marks = ["(person-e1-1)", "(person-e2-1", "e2)", "(person-e1-1)"]
+    rows = "".join(
+        row(n, word, f"Entity={mark}") for n, (word, mark) in enumerate(zip("가나다라", marks, strict=True), 1)
+    )
+    (document,) = read(tmp_path, "# newdoc\n# global.Entity = etype-eid-head\n" + rows)
+    assert (mention_texts(document), document.types) == ([["가", "라"], ["나 다"]], ["person"] * 2)
+
+
+def test_an_etri_document_may_be_spread_over_lines_in_any_way(tmp_path):
+    spread = json.dumps(etri_document()).replace('"morp": [', '"morp": [\n').replace("}, {", "}\n,\n{")
+    assert read(tmp_path, spread) == read(tmp_path, etri_document())

@@ -1,5 +1,7 @@
 import json
+import re
 import warnings
+from dataclasses import replace
 
 import pytest
 import udapi
@@ -103,3 +105,56 @@ def test_resolve_and_evaluate_accept_each_format(cli, tmp_path, format):
     assert expected > 50
     assert cli("resolve", corpus, "--to", "jsonl" if format == "etri" else format, "-o", tmp_path / "answer")[0] == 0
     assert json.loads(cli("score", corpus, tmp_path / "answer", "--json")[1])["conll_f1"] == pytest.approx(expected)
+
+
+SOURCE = """# newdoc id = d
+# global.Entity = eid-etype-head-other
+# newpar
+# sent_id = d:1
+# text = 그는 왔다
+1-2 그는 _ _ _ _ _ _ _ _
+1 그 그 PRON _ _ 3 nsubj _ Entity=(e7--1)|Gloss=he
+2 는 는 ADP _ _ 1 case _ _
+3 왔다 오다 VERB _ _ 0 root _ _
+
+# sent_id = d:2
+# text = 김 대표
+0.1 _ _ _ _ _ _ _ 2:obj Entity=(e7--1)
+1 김 김 PROPN _ _ 2 compound _ _
+2 대표 대표 NOUN _ _ 0 root _ _
+
+"""
+SOURCE = re.sub(r"(?m)^\d.*", lambda row: row[0].replace(" ", "\t"), SOURCE)
+
+
+def without_entities(text):
+    return re.sub(r"(?m)Entity=[^|\n]*\|?|_$", "", text)
+
+
+def test_conllu_keeps_its_sentences_ids_and_columns_even_where_a_mention_crosses(tmp_path):
+    (tmp_path / "key").write_text(SOURCE, "utf-8")
+    with pytest.warns(UserWarning, match="1 of dropped words"):
+        (key,) = read_documents(tmp_path / "key")
+    written = writer_for("conllu")(replace(key, clusters=[[(0, 1), (3, 10)]], heads={}), Skipped())
+    assert without_entities(written) == without_entities(SOURCE)
+    (tmp_path / "response.conllu").write_text(written, "utf-8")
+    (entity,) = udapi.Document(str(tmp_path / "response.conllu")).coref_entities
+    assert [([w.form for w in m.words], m.head.form) for m in entity.mentions] == [
+        (["그", "는"], "그"),
+        (["김", "대표"], "대표"),
+    ]
+
+
+def test_resolving_corefuds_own_file_changes_only_the_entities(cli, data):
+    key = data / "scorer/corefud/ecmt.key"
+    response = cli("resolve", key, "--to", "conllu")[1]
+    assert response.count("Entity=(") > 50
+    assert without_entities(response).strip() == without_entities(key.read_text("utf-8")).strip()
+
+
+def test_a_cluster_of_thousands_of_phrases_with_one_that_crosses():
+    text, spans = "가 나 " * 5000, [(at, at + 3) for at in range(0, 20_000, 4)]
+    with pytest.warns(UserWarning, match="1 crossing"):
+        written = writer_for("conllu")(Document(id=1, text=text, clusters=[[*spans, (2, 5)]]), skipped := Skipped())
+        skipped.report()
+    assert written.count("(e1") == 5000

@@ -1,9 +1,10 @@
 """What the two CoNLL formats share: mentions as brackets on tokens."""
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import NamedTuple
 
 from ..errors import InputError
@@ -80,27 +81,47 @@ class Tokenised:
         return marks
 
 
-def _place_mentions(document: Document, tokens: list[Span], skipped: Skipped) -> list[TokenMention]:
+def _has_between(places: list[int], low: int, high: int) -> bool:
+    return bisect_left(places, low) < bisect_right(places, high)
+
+
+def _place_mentions(document: Document, tokens: list[Span], cuts: list[int], skipped: Skipped) -> list[TokenMention]:
+    """A mention that crosses one of the `cuts` keeps the part with its head."""
     starts, ends = [start for start, _ in tokens], [end for _, end in tokens]
+    place, found = f"document {document.id}", []
+    for number, cluster in enumerate(document.clusters or []):
+        for span in cluster:
+            first, last = bisect_right(ends, span[0]), bisect_left(starts, span[1]) - 1
+            if first > last:
+                skipped.add("on no token", place)
+                continue
+            if _has_between(cuts, first + 1, last):
+                skipped.note("a mention that crosses the end of a sentence is cut to its head's sentence", place)
+                head = min(max(bisect_left(starts, document.heads.get(span, span)[1]) - 1, first), last)
+                after = bisect_right(cuts, head)
+                first, last = max(first, cuts[after - 1]), min(last, cuts[after] - 1)
+            found.append(TokenMention(number, first, last, span))
     placed: dict[tuple[int, int], TokenMention] = {}
-    phrases: dict[int, list[tuple[int, int]]] = defaultdict(list)
-    spans = [(span, number) for number, cluster in enumerate(document.clusters or []) for span in cluster]
-    for span, number in sorted(spans, key=lambda item: item[0][0] - item[0][1]):
-        first, last = bisect_right(ends, span[0]), bisect_left(starts, span[1]) - 1
-        if first > last:
-            skipped.add("on no token", f"document {document.id}")
-        elif (first, last) in placed:
-            skipped.add("on the same tokens as a longer one", f"document {document.id}")
-        elif first < last and any(a < first <= b < last or first < a <= last < b for a, b in phrases[number]):
-            skipped.add("crossing another of their cluster", f"document {document.id}")
+    edges: dict[int, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+    for mention in sorted(found, key=lambda m: (m.first - m.last, m.span[0] - m.span[1])):
+        first, last, (firsts, lasts) = mention.first, mention.last, edges[mention.cluster]
+        if (first, last) in placed:
+            skipped.add("on the same tokens as a longer one", place)
+        # Those already placed are no shorter, so one with an edge inside this mention crosses it.
+        elif _has_between(firsts, first + 1, last) or _has_between(lasts, first, last - 1):
+            skipped.add("crossing another of their cluster", place)
         else:
-            placed[first, last] = TokenMention(number, first, last, span)
-            phrases[number] += [(first, last)] * (first < last)
+            placed[first, last] = mention
+            insort(firsts, first)
+            insort(lasts, last)
     return list(placed.values())
 
 
-def tokenise(document: Document, skipped: Skipped) -> Tokenised:
-    """The document's own tokens, or else its words, so that a key and a response are cut alike."""
+def tokenise(document: Document, skipped: Skipped, keep_sentences: bool = False) -> Tokenised:
+    """The document's own tokens, or else its words, so that a key and a response are cut alike.
+
+    Sentences that a mention crosses are joined, unless they are the document's own and `keep_sentences` is set.
+    """
     text = document.text
     if document.tokens is not None:
         tokens = [token for sentence in document.tokens for token in sentence]
@@ -115,7 +136,11 @@ def tokenise(document: Document, skipped: Skipped) -> Tokenised:
             or "\n" in text[tokens[at - 1][1] : tokens[at][0]]
             or _SENTENCE_END.search(text[slice(*tokens[at - 1])][-8:])
         }
-    mentions = _place_mentions(document, tokens, skipped)
-    cuts -= {at for mention in mentions for at in range(mention.first + 1, mention.last + 1)}
-    bounds = [*sorted(cuts), len(tokens)]
+    fixed = [*sorted(cuts), len(tokens)] if keep_sentences and document.tokens is not None else []
+    mentions = _place_mentions(document, tokens, fixed, skipped)
+    steps = [0] * (len(tokens) + 1)
+    for mention in mentions:
+        steps[mention.first + 1] += 1
+        steps[mention.last + 1] -= 1
+    bounds = [at for at, depth in enumerate(accumulate(steps)) if (at in cuts and not depth) or at == len(tokens)]
     return Tokenised(tokens, list(map(range, bounds, bounds[1:])), mentions)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ..errors import InputError
 from .brackets import BracketReader, numbered_lines, tokenise
-from .document import Document, join_tokens, tidy_clusters
+from .document import Document, join_tokens, tidy
 from .skipped import Skipped
 
 BEGIN = re.compile(r"#\s*begin document\s*(?:\((.*)\)|([^;]*))\s*;?\s*(?:part\s+(\d+))?")
@@ -14,8 +14,24 @@ _BRACKET = re.compile(r"(\()?(\d+)(\))?\|?")
 _BRACKETS = re.compile(r"(?:(?:\(\d+\)?|\d+\))\|?)+")
 
 
+def _word_column(rows: list[tuple[int, list[str]]], name: str) -> int | None:
+    """The word follows the row's number, wherever a tool has put that. None where there are only numbers."""
+    width = min((len(columns) for _, columns in rows), default=2)
+    numbered = [at for at in range(min(3, width - 1)) if all(columns[at].isdecimal() for _, columns in rows)]
+    if width == 2:
+        return 0
+    if numbered:
+        return numbered[-1] + 1 if numbered[-1] + 2 < width else None
+    if width == 3 and len(rows) > 1 and len({columns[0] for _, columns in rows}) == 1:
+        return 1
+    raise InputError(
+        f"{name}, line {rows[0][0]}: cannot tell which column holds the words; "
+        "CoNLL-2012 has the document, the part, the word's number and then the word"
+    )
+
+
 def _parse(identifier: str, lines: list[tuple[int, str]], name: str, skipped: Skipped) -> Document:
-    sentences: list[list[str]] = [[]]
+    sentences: list[list[tuple[int, list[str]]]] = [[]]
     brackets, token = BracketReader(name), 0
     for number, line in lines:
         columns = re.split("[ \t]+", line)
@@ -34,14 +50,15 @@ def _parse(identifier: str, lines: list[tuple[int, str]], name: str, skipped: Sk
             raise InputError(
                 f"{name}, line {number}: the last column, {columns[-1][:30]!r}, is not coreference brackets"
             )
-        sentences[-1].append(columns[min(3, len(columns) - 2)])
+        sentences[-1].append((number, columns))
         token += 1
-    text, tokens = join_tokens(sentences)
+    at = _word_column([row for sentence in sentences for row in sentence], name)
+    text, tokens = join_tokens(("_" if at is None else columns[at] for _, columns in rows) for rows in sentences)
     spans, chains = [span for sentence in tokens for span in sentence], defaultdict(list)
     for mention in brackets.mentions():
         chains[mention.entity].append((spans[mention.first][0], spans[mention.last][1]))
-    clusters = tidy_clusters(chains.values(), skipped, f"{name}, document {identifier}")
-    return Document(id=identifier, text=text, tokens=tokens, clusters=clusters)
+    document = Document(id=identifier, text=text, tokens=tokens, clusters=list(chains.values()))
+    return tidy(document, skipped, f"{name}, document {identifier}")
 
 
 def read(text: str, name: str, skipped: Skipped) -> Iterator[Document]:

@@ -3,8 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
+from ..clusters.results import Result
 from ..text.analysis import Passage, Span
 from ..text.annotation import Annotation
 from ..text.annotation import Dropped as Dropped
@@ -25,23 +27,65 @@ class Document(Passage, Annotation):
     governors: list[int] | None = None
     # The sentences that `dropped` was labelled by.
     sentences: list[Span] | None = None
+    # The lines that a CoNLL-U file had for it, so that writing keeps their sentences, ids and columns.
+    conllu_lines: list[str] | None = field(default=None, compare=False, repr=False)
 
 
-def tidy_clusters(clusters: Iterable[Iterable[Span]], skipped: Skipped, place: str) -> list[list[Span]]:
-    """Clusters in the order of the text. A span that repeats stays in the first cluster that has it."""
+def _with_clusters(document: Document, kept: list[tuple[list[Span], int]], skipped: Skipped, place: str) -> Document:
+    """`kept` has each new cluster with its old index. What points to a cluster follows it."""
+    index = {old: new for new, (_, old) in enumerate(kept)}
+
+    def follow(items: list[Any] | None) -> list[Any] | None:
+        for _ in (item for item in items or [] if item.cluster not in index):
+            skipped.add("dropped or quoted, with no written mention", place)
+        return items and [item._replace(cluster=index[item.cluster]) for item in items if item.cluster in index]
+
+    return replace(
+        document,
+        clusters=None if document.clusters is None else [cluster for cluster, _ in kept],
+        types=document.types and [document.types[old] for _, old in kept],
+        dropped=follow(document.dropped),
+        quotations=follow(document.quotations),
+    )
+
+
+def without_empty_clusters(document: Document, skipped: Skipped, place: str) -> Document:
+    kept = [(cluster, index) for index, cluster in enumerate(document.clusters or []) if cluster]
+    return _with_clusters(document, kept, skipped, place)
+
+
+def tidy(document: Document, skipped: Skipped, place: str) -> Document:
+    """Puts the clusters in the order of the text. A span that repeats stays in the first cluster that has it."""
     seen: set[Span] = set()
-    tidy = []
-    for cluster in clusters:
-        kept = []
+    kept = []
+    for index, cluster in enumerate(document.clusters or []):
+        spans = []
         for span in cluster:
             if span in seen:
                 skipped.add("repeating a span", place)
             else:
                 seen.add(span)
-                kept.append(span)
-        if kept:
-            tidy.append(sorted(kept))
-    return sorted(tidy)
+                spans.append(span)
+        if spans:
+            kept.append((sorted(spans), index))
+    return _with_clusters(document, sorted(kept), skipped, place)
+
+
+def with_result(document: Document, result: Result) -> Document:
+    """The document with a system's answers in place of all its own labels."""
+    found: dict[str, Any] = dict(result)
+    clusters, dropped, quotations = found["clusters"], found.get("dropped"), found.get("quotations")
+    types = [cluster.get("type") for cluster in clusters]
+    return replace(
+        document,
+        clusters=[[(mention["start"], mention["end"]) for mention in cluster["mentions"]] for cluster in clusters],
+        heads={},
+        types=types if any(types) else None,
+        sentences=None,
+        dropped=dropped and [Dropped(d["start"], d["end"], d["role"], d["cluster"]) for d in dropped],
+        quotations=quotations
+        and [Spoken(q["start"], q["end"], q["cluster"]) for q in quotations if q["cluster"] is not None],
+    )
 
 
 def join_tokens(sentences: Iterable[Iterable[str]]) -> tuple[str, list[list[Span]]]:

@@ -5,12 +5,58 @@ from dataclasses import dataclass, field
 from itertools import accumulate, groupby
 from typing import Any
 
+from ..errors import InputError
 from ..text.analysis import LabelledSpan, Span, analyse
 from ..text.morphemes import Morpheme
-from .document import Document, composed, find_loosely, find_words, tidy_clusters
+from .document import Document, composed, find_loosely, find_words, tidy
 from .jsonl import json_line
-from .records import Record
+from .records import Record, identifier
+from .schema import Schema, Whole, validated
 from .skipped import Skipped
+
+
+class _Morp(Schema):
+    id: Whole | None = None
+    position: Whole
+    lemma: str
+    type: str
+
+
+class _NamedEntity(Schema):
+    begin: Whole
+    end: Whole
+    type: str
+
+
+class _Dependency(Schema):
+    id: Whole
+    head: Whole
+    label: str
+
+
+class _Sentence(Schema):
+    id: Whole | None = None
+    text: str
+    morp: list[_Morp] | None = None
+    NE: list[_NamedEntity] | None = None
+    dependency: list[_Dependency] | None = None
+
+
+class _Mention(Schema):
+    sent_id: Whole
+    start_eid: Whole
+    end_eid: Whole
+    text: str | None = None
+
+
+class _Entity(Schema):
+    mention: list[_Mention] | None = None
+
+
+class _Document(Schema):
+    doc_id: Any = None
+    sentence: list[_Sentence]
+    entity: list[_Entity] | None = None
 
 
 @dataclass
@@ -25,56 +71,60 @@ class _Parts:
     entities: list[LabelledSpan] = field(default_factory=list)
 
 
-def _read_morphemes(sentence: Record, text: str, words: list[Span], number: int) -> dict[int, Morpheme]:
+def _read_morphemes(sentence: _Sentence, text: str, words: list[Span], number: int, place: str) -> dict[int, Morpheme]:
     """Byte positions are only reliable relative to the sentence's first morpheme, which opens its first word."""
-    items = sentence.children("morp") if words else []
+    items = sentence.morp if words else []
     if not items:
         return {}
     opening = words[0][0]
     letters = text[opening : words[-1][1]]
     byte_starts = [0, *accumulate(len(letter.encode("utf-8", "replace")) for letter in letters)]
-    origin, start, morphemes = items[0].get("position", int), opening, {}
+    origin, start, morphemes = items[0].position, opening, {}
     word_ends = [end for _, end in words]
     for index, item in enumerate(items):
-        position = item.get("position", int) - origin
+        position = item.position - origin
         if not 0 <= position <= byte_starts[-1]:
-            raise item.error(f"position {position + origin} is outside its sentence; positions count UTF-8 bytes")
+            raise InputError(
+                f"{place}, morp[{index}]: position {item.position} is outside its sentence; positions count UTF-8 bytes"
+            )
         start = max(start, opening + min(bisect_right(byte_starts, position) - 1, len(letters) - 1))
         word_start, word_end = words[bisect_right(word_ends, start)]
-        start, lemma = max(start, word_start), composed(item.get("lemma", str))
-        morpheme = Morpheme(lemma, item.get("type", str), start, min(start + max(len(lemma), 1), word_end), number)
-        morphemes[item.get("id", int) if item.has("id") else index] = morpheme
+        start, lemma = max(start, word_start), composed(item.lemma)
+        morpheme = Morpheme(lemma, item.type, start, min(start + max(len(lemma), 1), word_end), number)
+        morphemes[index if item.id is None else item.id] = morpheme
     placed = [text.startswith(m.form, m.start) for m in morphemes.values() if m.tag in ("NNG", "NNP")]
     if placed.count(False) > max(1, len(placed) / 2):
-        raise sentence.error('its nouns are not where "position" puts them; positions count UTF-8 bytes of "text"')
+        raise InputError(
+            f'{place}: its nouns are not where "position" puts them; positions count UTF-8 bytes of "text"'
+        )
     return morphemes
 
 
-def _read_sentence(sentence: Record, parts: _Parts) -> None:
+def _read_sentence(sentence: _Sentence, parts: _Parts, place: str) -> None:
     start = len(parts.text) + bool(parts.words)
-    parts.text += "\n" * bool(parts.words) + composed(sentence.get("text", str))
+    parts.text += "\n" * bool(parts.words) + composed(sentence.text)
     words = find_words(parts.text, start)
-    morphemes = _read_morphemes(sentence, parts.text, words, len(parts.words))
+    morphemes = _read_morphemes(sentence, parts.text, words, len(parts.words), place)
     parts.words.append(words)
     parts.morphemes += morphemes.values()
-    for entity in sentence.children("NE"):
-        first, last = (morphemes.get(entity.get(side, int)) for side in ("begin", "end"))
+    for entity in sentence.NE or []:
+        first, last = morphemes.get(entity.begin), morphemes.get(entity.end)
         if first and last and first.start < last.end:
-            parts.entities.append((first.start, last.end, entity.get("type", str)))
-    arcs = {at: arc for arc in sentence.children("dependency") if 0 <= (at := arc.get("id", int)) < len(words)}
+            parts.entities.append((first.start, last.end, entity.type))
+    arcs = {arc.id: arc for arc in sentence.dependency or [] if 0 <= arc.id < len(words)}
     index_of = {word: index for index, word in enumerate(arcs, len(parts.dependencies))}
-    parts.dependencies += [(*words[word], arc.get("label", str)) for word, arc in arcs.items()]
-    parts.governors += [index_of.get(arc.get("head", int), -1) for arc in arcs.values()]
+    parts.dependencies += [(*words[word], arc.label) for word, arc in arcs.items()]
+    parts.governors += [index_of.get(arc.head, -1) for arc in arcs.values()]
 
 
-def _mention_span(mention: Record, words_of: dict[int, list[Span]], text: str) -> Span | None:
+def _mention_span(mention: _Mention, words_of: dict[int, list[Span]], text: str) -> Span | None:
     """The mention's `text`, which drops the particle, where it can be placed; otherwise its whole words."""
-    words = words_of.get(mention.get("sent_id", int), [])
-    first, last = mention.get("start_eid", int), mention.get("end_eid", int)
+    words = words_of.get(mention.sent_id, [])
+    first, last = mention.start_eid, mention.end_eid
     if not 0 <= first <= last < len(words):
         return None
     whole = words[first][0], words[last][1]
-    return find_loosely(composed(mention.get("text", str)) if mention.has("text") else "", text, *whole) or whole
+    return find_loosely(composed(mention.text or ""), text, *whole) or whole
 
 
 def parse(record: Record, default_id: str, skipped: Skipped) -> Document:
@@ -82,32 +132,33 @@ def parse(record: Record, default_id: str, skipped: Skipped) -> Document:
         if not isinstance(record.fields.get("return_object"), dict):
             raise record.error(f"the API gave no document: {record.fields.get('reason', 'no return_object')}")
         record = Record(record.fields["return_object"], record.place)
-    record.get("sentence", list)
-    sentences, parts = record.children("sentence"), _Parts()
-    for sentence in sentences:
-        _read_sentence(sentence, parts)
+    given = validated(_Document, record)
+    sentences, parts = given.sentence, _Parts()
+    for index, sentence in enumerate(sentences):
+        _read_sentence(sentence, parts, f"{record.place}, sentence[{index}]")
     words_of: dict[int, list[Span]] = {}
     for index, (sentence, words) in enumerate(zip(sentences, parts.words, strict=True)):
-        words_of.setdefault(sentence.get("id", int) if sentence.has("id") else index, words)
+        words_of.setdefault(index if sentence.id is None else sentence.id, words)
     chains: list[list[Span]] = []
-    for entity in record.children("entity"):
+    for number, entity in enumerate(given.entity or []):
         chains.append([])
-        for mention in entity.children("mention"):
+        for index, mention in enumerate(entity.mention or []):
             if span := _mention_span(mention, words_of, parts.text):
                 chains[-1].append(span)
             else:
-                skipped.add("out of range", mention.place)
-    analysed = all(sentence.has("morp") for sentence in sentences)
-    return Document(
-        id=record.identifier("doc_id", default_id),
+                skipped.add("out of range", f"{record.place}, entity[{number}], mention[{index}]")
+    analysed = all(sentence.morp is not None for sentence in sentences)
+    document = Document(
+        id=identifier(given.doc_id, default_id),
         text=parts.text,
-        clusters=tidy_clusters(chains, skipped, record.place) if record.has("entity") else None,
+        clusters=None if given.entity is None else chains,
         tokens=[words for words in parts.words if words],
         morphemes=parts.morphemes if analysed and parts.morphemes else None,
         dependencies=parts.dependencies or None,
         governors=parts.governors or None,
-        entities=parts.entities if analysed and any(sentence.has("NE") for sentence in sentences) else None,
+        entities=parts.entities if analysed and any(sentence.NE is not None for sentence in sentences) else None,
     )
+    return tidy(document, skipped, record.place)
 
 
 def _morphemes_of(document: Document) -> list[Morpheme]:

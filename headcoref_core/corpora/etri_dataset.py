@@ -7,6 +7,7 @@ from typing import Any
 
 import datasets
 
+from ..errors import InputError
 from .document import Document
 from .formats import list_files, read_file
 from .skipped import Skipped
@@ -41,7 +42,7 @@ def _row(document: Document) -> dict[str, Any]:
 
 class EtriBuilder(datasets.GeneratorBasedBuilder):
     # `datasets` keeps prepared files until this changes, so raise it with each change to the reader.
-    VERSION = datasets.Version("1.0.0")
+    VERSION = datasets.Version("1.0.1")
 
     def _info(self) -> Any:
         return datasets.DatasetInfo(description="Korean coreference in ETRI's JSON format.", features=FEATURES)
@@ -62,10 +63,18 @@ class EtriBuilder(datasets.GeneratorBasedBuilder):
         skipped.report()
 
 
+def _matching(name: str) -> list[str]:
+    """A name is a pattern only where no file has it."""
+    if found := [name] if os.path.exists(name) else sorted(glob.glob(name, recursive=True)):
+        return found
+    raise InputError(f"{name}: no such file or folder, and no file matches it as a pattern")
+
+
 def _patterns(files: Files) -> list[str]:
     """`datasets` takes names for patterns, and ETRI's file names hold square brackets."""
     paths = [files] if isinstance(files, str | os.PathLike) else files
-    return [glob.escape(os.path.abspath(file)) for path in paths for file in list_files(os.fspath(path))]
+    found = (file for path in paths for match in _matching(os.fspath(path)) for file in list_files(match))
+    return [glob.escape(os.path.abspath(file)) for file in dict.fromkeys(found)]
 
 
 def build_dataset(files: Files | Mapping[str, Files], streaming: bool, cache_dir: str | None) -> Any:

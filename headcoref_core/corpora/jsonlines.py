@@ -5,11 +5,19 @@ import re
 from ..text.analysis import Span
 from ..text.labels import common_tag
 from ..text.morphemes import Morpheme, load_kiwi
-from .document import Document, join_tokens, tidy_clusters
-from .records import Record, whole_number
+from .document import Document, join_tokens, tidy
+from .records import Record, identifier
+from .schema import Pair, Schema, validated
 from .skipped import Skipped
 
 _MORPHEME = re.compile(r"(.+)/([A-Z]{2,3})")
+
+
+class _Document(Schema):
+    sentences: list[list[str]]
+    clusters: list[list[Pair]] | None = None
+    # e2e-coref writes its answers beside the gold clusters.
+    predicted_clusters: list[list[Pair]] | None = None
 
 
 def _join_morphemes(sentences: list[list[str]]) -> tuple[str, list[Morpheme]]:
@@ -28,9 +36,10 @@ def _join_morphemes(sentences: list[list[str]]) -> tuple[str, list[Morpheme]]:
 
 
 def parse(record: Record, default_id: str, skipped: Skipped) -> Document:
-    sentences = record.get("sentences", list)
-    if not all(isinstance(s, list) and all(isinstance(token, str) and token for token in s) for s in sentences):
-        raise record.error('"sentences" must be lists of tokens')
+    given = validated(_Document, record)
+    sentences = given.sentences
+    if not all(map(all, sentences)):
+        raise record.error('"sentences" holds an empty token')
     morphemes = tokens = None
     if any(sentences) and all(_MORPHEME.fullmatch(token) for sentence in sentences for token in sentence):
         text, morphemes = _join_morphemes(sentences)
@@ -39,22 +48,20 @@ def parse(record: Record, default_id: str, skipped: Skipped) -> Document:
         text, tokens = join_tokens(sentences)
         spans = [span for sentence in tokens for span in sentence]
 
-    # e2e-coref writes its answers beside the gold clusters.
-    key = "predicted_clusters" if record.has("predicted_clusters") else "clusters"
+    clusters = given.clusters if given.predicted_clusters is None else given.predicted_clusters
     chains: list[list[Span]] = []
-    for cluster in record.get(key, list) if record.has(key) else []:
+    for cluster in clusters or []:
         chains.append([])
-        for mention in cluster if isinstance(cluster, list) else [cluster]:
-            first, last = (
-                map(whole_number, mention) if isinstance(mention, list) and len(mention) == 2 else (None, None)
-            )
-            if first is None or last is None:
-                raise record.error(f'"{key}" must be lists of [first token, last token]')
+        for first, last in cluster:
             if 0 <= first <= last < len(spans) and spans[first][0] < spans[last][1]:
                 chains[-1].append((spans[first][0], spans[last][1]))
             else:
                 skipped.add("out of range", record.place)
-    clusters = tidy_clusters(chains, skipped, record.place) if record.has(key) else None
-    return Document(
-        id=record.identifier("doc_key", default_id), text=text, clusters=clusters, tokens=tokens, morphemes=morphemes
+    document = Document(
+        id=identifier(record.fields.get("doc_key"), default_id),
+        text=text,
+        clusters=None if clusters is None else chains,
+        tokens=tokens,
+        morphemes=morphemes,
     )
+    return tidy(document, skipped, record.place)

@@ -9,7 +9,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from ..errors import InputError
 from ..text.analysis import Span
-from .document import Document, tidy_clusters
+from .document import Document, tidy
 from .skipped import Skipped
 
 # Identity, and a predicate noun's identity with its subject. The "≒" kinds link things that are only alike.
@@ -73,9 +73,9 @@ def _document(identifier: str, sentences: list[Any], place: str, skipped: Skippe
                     entities.merge((sentence.sid, phrase.index), target)
     groups = ([found for key in keys if (found := mentions.get(key))] for keys in entities.subsets())
     linked = [group for group in groups if len(group) > 1]
-    clusters = tidy_clusters(([span for span, _ in group] for group in linked), skipped, place)
+    clusters = [[span for span, _ in group] for group in linked]
     heads = dict(sorted(mention for group in linked for mention in group))
-    return Document(id=identifier, text=text, tokens=tokens, clusters=clusters, heads=heads)
+    return tidy(Document(id=identifier, text=text, tokens=tokens, clusters=clusters, heads=heads), skipped, place)
 
 
 def read(text: str, name: str, skipped: Skipped) -> Iterator[Document]:

@@ -1,25 +1,27 @@
-"""JSON values from a file, and checked access to their fields."""
+"""JSON values from a file, each with its place."""
 
+import base64
 import json
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from ..errors import InputError
 
 MAX_DEPTH = 100
 _BETWEEN_VALUES = re.compile(r"[\s\ufeff\x1a]*")
-_TYPE_NAMES = {str: "a string", int: "a whole number", list: "a list", dict: "an object"}
 
 
 def _tidy_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return {key.strip(): value for key, value in pairs}
 
 
-def with_tidy_keys(text: str) -> Any:
-    return json.loads(text, object_pairs_hook=_tidy_object)
+def with_tidy_keys(value: Any) -> Any:
+    """ETRI's API writes some keys with a trailing space."""
+    return json.loads(json.dumps(value), object_pairs_hook=_tidy_object)
 
 
 def _is_too_deep(value: Any) -> bool:
@@ -31,9 +33,9 @@ def _is_too_deep(value: Any) -> bool:
     return True
 
 
-def json_values(text: str, name: str, line: int = 1, tidy_keys: bool = True) -> Iterator[tuple[Any, str]]:
+def json_values(text: str, name: str, line: int = 1) -> Iterator[tuple[Any, str]]:
     """Each value with its place, from a text that holds one value, a list of them, or one a line."""
-    decoder = json.JSONDecoder(object_pairs_hook=_tidy_object if tidy_keys else None)
+    decoder = json.JSONDecoder()
     position, counted, first_line = 0, 0, line
     while (position := _BETWEEN_VALUES.match(text, position).end()) < len(text):  # type: ignore[union-attr]
         line, counted = line + text.count("\n", counted, position), position
@@ -54,13 +56,38 @@ def json_values(text: str, name: str, line: int = 1, tidy_keys: bool = True) -> 
             yield value, f"{name}, line {line}"
 
 
-def whole_number(value: Any) -> int | None:
-    """Tools write 3 as 3.0 or "3", too."""
-    if isinstance(value, str) and re.fullmatch(r"\s*-?\d{1,15}(\.0*)?\s*", value):
-        value = float(value)
+def as_json(value: Any) -> Any:
+    """A cell of a Parquet file or a workbook, as a value that JSON has."""
+    match value:
+        case dict():
+            return {key: as_json(item) for key, item in value.items()}
+        case list() | tuple():
+            return list(map(as_json, value))
+        case float():
+            return value if math.isfinite(value) else None
+        case None | str() | int():
+            return value
+        case bytes():
+            return base64.b64encode(value).decode()
+    return value.isoformat() if hasattr(value, "isoformat") else str(value)
+
+
+def excerpt(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str)[:40]
+
+
+def listed(names: Iterable[Any]) -> str:
+    """The first of some fields' or columns' names, for a message."""
+    shown = [excerpt(name) for name in islice(names, 21)]
+    return ", ".join(shown[:20] + ["..."] * len(shown[20:])) or "none"
+
+
+def identifier(value: Any, default: str) -> str | int:
+    if value is None or value == "":
+        return default
     if isinstance(value, float) and value.is_integer():
-        return int(value)
-    return value if type(value) is int else None
+        return str(int(value))
+    return value if isinstance(value, str | int) else str(value)
 
 
 @dataclass(frozen=True)
@@ -72,30 +99,10 @@ class Record:
 
     def __post_init__(self) -> None:
         if not isinstance(self.fields, dict):
-            raise self.error(f"expected a JSON object, found {json.dumps(self.fields, ensure_ascii=False)[:40]}")
+            raise self.error(f"expected a JSON object, found {excerpt(self.fields)}")
 
     def error(self, cause: str) -> InputError:
         return InputError(f"{self.place}: {cause}")
 
     def has(self, key: str) -> bool:
         return self.fields.get(key) is not None
-
-    def get(self, key: str, kind: type) -> Any:
-        if key not in self.fields:
-            raise self.error(f'no "{key}" field')
-        value = whole_number(self.fields[key]) if kind is int else self.fields[key]
-        if not isinstance(value, kind):
-            found = json.dumps(self.fields[key], ensure_ascii=False)[:40]
-            raise self.error(f'"{key}" must be {_TYPE_NAMES[kind]}, not {found}')
-        return value
-
-    def identifier(self, key: str, default: str) -> str | int:
-        value = self.fields.get(key)
-        if value is None or value == "":
-            return default
-        return value if isinstance(value, str | int) else str(whole_number(value) or value)
-
-    def children(self, key: str) -> list["Record"]:
-        """The objects in a list field, which may be missing."""
-        items = self.get(key, list) if self.has(key) else []
-        return [Record(item, f"{self.place}, {key}[{index}]") for index, item in enumerate(items)]

@@ -5,11 +5,10 @@ import json
 import os
 import zlib
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from ..atomic import replacing
+from ..atomic import lock, replacing
 from ..errors import InputError
 from .jsonl import write_result
 from .streaming import Item
@@ -44,14 +43,18 @@ def _gzip_lines(file: BinaryIO) -> Iterator[tuple[bytes, int]]:
 class ResultFile:
     """Leaves an older file alone until there is a first line to write."""
 
-    def __init__(self, path: Path, settings: dict[str, Any], result_keys: tuple[str, ...]) -> None:
+    def __init__(
+        self, path: Path, settings: dict[str, Any], result_keys: tuple[str, ...], name: Path | None = None
+    ) -> None:
+        """`name` is the output that messages speak of, where this file is only a step towards it."""
+        self.name = name or path
         self.path, self.settings, self.result_keys = path, settings, result_keys
         self.compressed = path.suffix.lower() == ".gz"
         self._kept_bytes = 0
         self._file: BinaryIO | None = None
 
     def _refusal(self, cause: str) -> InputError:
-        return InputError(f"{self.path}: cannot resume: {cause}. Nothing was changed.")
+        return InputError(f"{self.name}: cannot resume: {cause}. Nothing was changed.")
 
     def _check_settings(self) -> None:
         if not marker_of(self.path).exists():
@@ -93,16 +96,9 @@ class ResultFile:
     def _opened(self) -> BinaryIO:
         if self._file is None:
             file = self.path.open("ab", buffering=0)
-            with suppress(ImportError):
-                import fcntl
-
-                try:
-                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                except BlockingIOError:
-                    file.close()
-                    raise InputError(f"{self.path}: another run is writing this file") from None
-                except OSError:
-                    pass  # Some network file systems have no locks.
+            if not lock(file):
+                file.close()
+                raise InputError(f"{self.name}: another run is writing this file")
             # In this order, a kill never leaves old lines under new settings.
             file.truncate(self._kept_bytes)
             with replacing(marker_of(self.path)) as temporary:
@@ -117,7 +113,7 @@ class ResultFile:
             while data:
                 data = data[file.write(data) :]
         except OSError as error:
-            raise InputError(f"{self.path}: {error.strerror}. Mend that, and run again with --resume.") from None
+            raise InputError(f"{self.name}: {error.strerror}. Mend that, and run again with --resume.") from None
 
     def finish(self) -> None:
         with self._opened() as file:

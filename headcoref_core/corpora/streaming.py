@@ -1,29 +1,24 @@
-"""Read texts to resolve, a record at a time. A bad record is an error in the stream, and the rest go on."""
+"""Read any file a document at a time. A bad record is an error in the stream, and the rest go on."""
 
-import json
-import os
+import importlib
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from . import jsonl, koconovel, parquet
-from .byte_stream import ByteStream, open_stream
+from . import delimited, jsonl, kinds, parquet
 from .document import Document
-from .files import STANDARD_INPUT, decode, display_name
-from .formats import JSON_FORMATS, check_format, file_kind, parse_record, parse_text, record_format
-from .records import Record, json_values, with_tidy_keys
+from .files import Source, open_source
+from .records import Record, identifier, json_values, with_tidy_keys
 from .skipped import Skipped
+from .tables import TableRecord, table_records
 
 MAX_CHARACTERS = 5_000_000
-# Files that are not one record a line are read whole, and a small archive can hold any amount.
-_MAX_WHOLE_FILE = 1 << 30
-_OTHER_FIELDS_BYTES = 1 << 22
-_OBJECT_LINE = re.compile(r'^\{\s*".*(\}\s*$|\Z)', re.MULTILINE)
-Values = Iterable[tuple[Any, str] | InputError]
+_OTHER_FIELDS = 1 << 22
+_LABEL_NAME = re.compile("(?!input_).*(cluster|coref|mention|chain)", re.IGNORECASE)
+Values = Iterable[tuple[Any, str] | TableRecord | InputError]
 
 
 @dataclass(frozen=True)
@@ -33,124 +28,184 @@ class Item:
     document: Document
     place: str
     fields: dict[str, Any] = field(default_factory=dict)
+    # A table's columns that were not read as the text, the id or labels. Converting keeps them.
+    other_columns: dict[str, Any] = field(default_factory=dict)
 
 
-def _is_one_record_a_line(sample: str, path: str) -> bool:
-    first, more, _ = sample.lstrip().partition("\n")
-    likely = re.match(r'\{\s*"', first) or re.search(r"\.(jsonl|ndjson)(\.gz)?$", path, re.IGNORECASE)
-    return bool(likely and first.strip() not in ("[", "{") and (not more or _OBJECT_LINE.search(sample.lstrip())))
-
-
-def _decode_line(line: bytes, votes: Counter[str]) -> str | None:
-    """Damaged UTF-8 often passes for CP949, so that is tried only while the file has shown no more of UTF-8."""
-    for encoding in ("utf-8", "cp949") if votes["utf-8"] <= votes["cp949"] else ("utf-8",):
-        try:
-            text = line.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        votes[encoding] += not line.isascii()
-        return text
-    return None
+def _module(format: str) -> Any:
+    """Some formats need pydantic or SciPy, which are slow to import."""
+    return importlib.import_module(f".{format}", __package__)
 
 
 @dataclass
 class StreamReader:
+    """With `needs_labels`, labels must be sound. Without, a field of one of our names may be anyone's."""
+
     skipped: Skipped
     format: str | None = None
     text_field: str = "text"
     id_field: str = "id"
     max_characters: int = MAX_CHARACTERS
     on_read: Callable[[int], object] = lambda count: None
+    needs_labels: bool = False
+    # A file in no known format is one document.
+    plain_text: bool = True
+    needs_text: bool = True
 
     def __post_init__(self) -> None:
-        check_format(self.format)
+        kinds.check_format(self.format)
+
+    @property
+    def _record_limit(self) -> int:
+        """JSON may take six characters to write one."""
+        return 6 * self.max_characters + _OTHER_FIELDS
 
     def _too_long(self, place: str) -> InputError:
-        return InputError(f"{place}: past the limit of {self.max_characters:,} characters; see --max-characters")
+        return InputError(
+            f"{place}: past the limit of {self.max_characters:,} characters; resolve and convert take --max-characters"
+        )
 
-    def _line_values(self, stream: ByteStream, name: str) -> Values:
-        votes: Counter[str] = Counter()
-        # An escaped character takes six bytes.
-        for number, line in enumerate(stream.lines(6 * self.max_characters + _OTHER_FIELDS_BYTES), 1):
-            if line is None:
-                yield self._too_long(f"{name}, line {number}")
-            elif (text := _decode_line(line, votes)) is None:
-                yield InputError(f"{name}, line {number}: not text in UTF-8, UTF-16 or CP949")
-            else:
-                try:
-                    yield from json_values(text, name, line=number, tidy_keys=False)
-                except InputError as error:
-                    yield error
+    def _line_values(self, source: Source) -> Values:
+        for number, line in source.lines(self._record_limit):
+            try:
+                if line is None:
+                    raise self._too_long(f"{source.name}, line {number}")
+                if not line.isspace():
+                    yield from json_values(source.checked(line, number), source.name, number)
+            except InputError as error:
+                yield error
+
+    def _labelled(self, record: Record, text_field: str, id_field: str, default_id: str) -> Document:
+        fields = {name.strip(): value for name, value in record.fields.items()}
+        if text_field != "text":
+            fields["text"] = jsonl.text_of(record, text_field)
+        fields["id"] = fields.get(id_field)
+        return jsonl.parse(Record(fields, record.place), default_id, self.skipped, self.needs_text)
 
     def _own_record(self, record: Record, default_id: str) -> Item:
-        text, identifier = record.get(self.text_field, str), record.identifier(self.id_field, default_id)
-        document = Document(id=identifier, text=text)
+        if self.needs_labels:
+            return Item(self._labelled(record, self.text_field, self.id_field, default_id), record.place)
+        name = identifier(record.fields.get(self.id_field), default_id)
+        document = Document(id=name, text=jsonl.text_of(record, self.text_field))
         if self.text_field == "text":
+            fields = {key: value for key, value in record.fields.items() if key not in jsonl.DETAILS}
             try:
-                document = jsonl.parse(Record({**record.fields, "id": identifier}, record.place), default_id)
+                document = jsonl.parse(Record({**fields, "id": name}, record.place), default_id, Skipped())
             except InputError:
                 # Someone else's "clusters" or "heads" is just another field, but a record of ours must be sound.
                 if type(record.fields.get("format_version")) is int:
                     raise
         return Item(document, record.place, record.fields)
 
-    def _items_of(self, values: Values, path: str) -> Iterator[Item | InputError]:
+    def _row(self, row: TableRecord, default_id: str) -> Item:
+        document = Document(id=identifier(row.fields.get(row.id_column), default_id), text=row.fields[row.text_column])
+        labels = {}
+        for name in set(jsonl.LABELS) - {row.text_column} if self.needs_labels else ():
+            if isinstance(cell := row.fields.get(name), str) and cell.lstrip().startswith("["):
+                labels[name] = [value for value, _ in json_values(cell, f'{row.place}, column "{name}"')]
+        if labels:
+            marks = {name: row.fields[name] for name in ("format_version", "input_clusters") if row.fields.get(name)}
+            record = Record({**labels, **marks, "id": document.id, "text": document.text}, row.place)
+            document = jsonl.parse(record, default_id, self.skipped)
+        read = {row.text_column, row.id_column, "format_version", *labels}
+        return Item(document, row.place, row.fields, {k: v for k, v in row.fields.items() if k not in read})
+
+    def _note_unread_labels(self, record: Record) -> None:
+        for name, value in record.fields.items():
+            is_read = name.strip() in ("clusters", "predicted_clusters" * ("sentences" in record.fields))
+            if not is_read and value and isinstance(value, list | dict) and _LABEL_NAME.match(name):
+                self.skipped.note(f'"{name[:40]}" is not read; labels belong under "clusters"', record.place)
+
+    def _record_items(self, record: Record, default_id: str) -> Iterator[Item]:
+        kind = self.format or ("jsonl" if self.text_field != "text" else kinds.record_format(record))
+        # The rows of `load_etri`, once saved, are in our own format.
+        kind = "jsonl" if kind == "etri" and "morphemes" in record.fields else kind
+        if self.needs_labels and kind in ("jsonl", "jsonlines"):
+            self._note_unread_labels(record)
+        if kind == "jsonl":
+            yield self._own_record(record, default_id)
+        elif kind == "koconovel":
+            raise record.error(f"KoCoNovel needs {kinds.NOVEL_TEXT_FILE} and {kinds.NOVEL_LABEL_FILE} side by side")
+        else:
+            found = _module(kind).parse(Record(with_tidy_keys(record.fields), record.place), default_id, self.skipped)
+            yield from (Item(document, record.place) for document in (found if kind == "nikl" else [found]))
+
+    def _items_of(self, values: Values, source: Source) -> Iterator[Item | InputError]:
         for number, entry in enumerate(values, 1):
-            default_id = f"{Path(path).name}:{number}"
+            default_id = f"{Path(source.path).name}:{number}"
             try:
                 if isinstance(entry, InputError):
                     raise entry
-                record = Record(*entry)
-                kind = self.format or ("jsonl" if self.text_field != "text" else record_format(record, Path(path)))
-                if kind == "jsonl":
-                    yield self._own_record(record, default_id)
+                if isinstance(entry, TableRecord):
+                    yield self._row(entry, default_id)
                 else:
-                    tidy = Record(with_tidy_keys(json.dumps(record.fields)), record.place)
-                    yield from (Item(d, record.place) for d in parse_record(tidy, kind, default_id, self.skipped))
+                    yield from self._record_items(Record(*entry), default_id)
             except InputError as error:
                 yield error
 
-    def _whole_file(self, stream: ByteStream, path: str) -> Iterator[Item | InputError]:
-        name = display_name(path)
-        is_text = self.format == "text" or (self.format is None and file_kind(stream.sample(), Path(path)) is None)
-        data = stream.whole(4 * self.max_characters + 4 if is_text else _MAX_WHOLE_FILE)
-        if data is None:
-            raise self._too_long(name) if is_text else InputError(f"{name}: over 1 GB; split it, or use JSON lines")
-        if stream.damage:
-            return
-        text = decode(data, name)
-        if self._takes_records(path) and file_kind(text, Path(path)) == "JSON":
-            yield from self._items_of(json_values(text, name, tidy_keys=False), path)
+    def _text_kind(self, source: Source) -> str:
+        if self.format in ("text", "html", "csv", "tsv"):
+            return self.format
+        if self.format is not None:
+            kind = self.format if self.format in kinds.COLUMN_FORMATS else "JSON"
+            if (found := kinds.corpus_kind(source, self.text_field)) not in (None, kind):
+                raise InputError(f"{source.name}: this is a {found} file, not {self.format}")
+            return kind
+        if found := kinds.text_kind(source, self.text_field):
+            return found
+        if not self.plain_text:
+            known = ", ".join(kinds.FORMATS[:-1])
+            raise InputError(f"{source.name}: not in a known corpus format ({known}); for raw text, use format text")
+        return "text"
+
+    def _documents(self, source: Source, kind: str) -> Iterable[Document]:
+        """Of the formats that are read whole and have no records."""
+        if kind == "text":
+            return [Document(id=str(source.path), text=source.text(self.max_characters))]
+        if kind == "html":
+            if len(markup := source.text(self._record_limit)) > self._record_limit:
+                raise self._too_long(source.name)
+            return [Document(id=str(source.path), text=_module("web_page").page_text(markup))]
+        if kind == "klue":
+            return _module(kind).read(source.text(), source.name)
+        return _module(kind).read(source.text(), source.name, self.skipped)
+
+    def _archive(self, source: Source) -> Iterator[Item | InputError]:
+        from . import office
+
+        kind = office.archive_kind(archive := source.seekable(), source)
+        if kind == "XLSX":
+            records = office.workbook_records(archive, source, self.text_field, self.id_field, self.skipped)
+            yield from self._items_of(records, source)
         else:
-            yield from (Item(d, name) for d in parse_text(text, path, self.skipped, self.format, plain_text=True))
+            source.report_share(1)
+            yield Item(Document(id=str(source.path), text=office.document_text(kind, archive, source)), source.name)
 
-    def _takes_records(self, path: str) -> bool:
-        novel = Path(path).name in (koconovel.TEXT_FILE, koconovel.LABEL_FILE)
-        novel = novel and Path(path).with_name(koconovel.LABEL_FILE).exists()
-        return self.format in (None, *JSON_FORMATS) and self.format != "koconovel" and not novel
-
-    def _file(self, path: str) -> Iterator[Item | InputError]:
-        name = display_name(path)
-        with open_stream(path, self.on_read) as stream:
-            if stream.head.startswith(parquet.MARK) and b"\0" in stream.head:
-                if path == STANDARD_INPUT or not os.path.isfile(path):
-                    raise InputError(f"{name}: Parquet cannot be read from a pipe; give the file's name")
-                self.on_read(-len(stream.head))
-                yield from self._items_of(parquet.rows(path, self.on_read), path)
-            elif self._takes_records(path) and _is_one_record_a_line(stream.sample(), path):
-                yield from self._items_of(self._line_values(stream, name), path)
-            else:
-                yield from self._whole_file(stream, path)
-            if stream.damage:
-                raise InputError(f"{name}: {stream.damage}")
+    def _file(self, source: Source) -> Iterator[Item | InputError]:
+        if binary := kinds.binary_kind(source):
+            yield from self._archive(source) if binary == "zip" else self._items_of(parquet.rows(source), source)
+            return
+        if not self.plain_text and self.format != "text" and source.is_blank():
+            raise InputError(f"{source.name}: the file is empty")
+        kind = self._text_kind(source)
+        if self.format == "koconovel" or (self.format is None and kinds.is_novel(Path(source.path))):
+            yield from (Item(d, source.name) for d in _module("koconovel").read(Path(source.path), self.skipped))
+        elif kind == "JSON" and kinds.is_one_record_a_line(source):
+            yield from self._items_of(self._line_values(source), source)
+        elif kind == "JSON":
+            yield from self._items_of(json_values(source.text(), source.name), source)
+        elif kind in ("csv", "tsv"):
+            rows = delimited.rows(source, self.text_field, self._record_limit)
+            yield from self._items_of(table_records(rows, source.name, self.text_field, self.id_field), source)
+        else:
+            yield from (Item(document, source.name) for document in self._documents(source, kind))
 
     def read(self, paths: Iterable[str]) -> Iterator[Item | InputError]:
         for path in paths:
             try:
-                for item in self._file(path):
-                    fits = isinstance(item, InputError) or len(item.document.text) <= self.max_characters
-                    yield item if fits else self._too_long(item.place)  # type: ignore[union-attr]
+                with open_source(path, self.on_read) as source:
+                    for item in self._file(source):
+                        fits = isinstance(item, InputError) or len(item.document.text) <= self.max_characters
+                        yield item if fits else self._too_long(item.place)  # type: ignore[union-attr]
             except InputError as error:
                 yield error
-            except OSError as error:
-                yield InputError(f"{display_name(path)}: {error.strerror}")

@@ -9,19 +9,22 @@ from .metrics import conll_f1
 RESAMPLES = 2000
 
 
-def _weighted_f1(weights: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    return conll_f1(np.tensordot(weights, counts, 1))
+def _is_defined(counts: np.ndarray) -> np.ndarray:
+    """For each metric, whether the key or the response has anything for it to count."""
+    return counts[..., 1] + counts[..., 3] > 0
 
 
 def resampled_f1(counts: np.ndarray, seed: int = 0) -> np.ndarray:
+    """NaN for a sample of only documents without links: it has no score, which is not a score of 0."""
     # The seed is fixed, so that two systems meet the same samples and a report can be repeated.
     random, size = np.random.default_rng(seed), len(counts)
     draws = (np.bincount(random.integers(size, size=size), minlength=size) for _ in range(RESAMPLES))
-    return np.array([_weighted_f1(draw, counts) for draw in draws])
+    totals = np.array([np.tensordot(draw, counts, 1) for draw in draws])
+    return np.where((_is_defined(totals) == _is_defined(counts.sum(0))).all(-1), conll_f1(totals), np.nan)
 
 
 def middle_95(values: np.ndarray) -> list[float]:
-    return np.percentile(values, [2.5, 97.5]).tolist()
+    return np.nanpercentile(values, [2.5, 97.5]).tolist()
 
 
 def interval(counts: np.ndarray) -> list[float] | None:
