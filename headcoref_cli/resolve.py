@@ -1,6 +1,7 @@
 """`headcoref resolve`."""
 
 import gc
+from contextlib import closing
 from itertools import tee
 from pathlib import Path
 from typing import Annotated, Any
@@ -51,7 +52,7 @@ def resolve(
     """Find the coreference clusters of Korean texts."""
     target = choose_target(to, output, rewrite, resume)
     inputs = Inputs(files, output, also_read=names, resuming=resume)
-    import headcoref
+    import headcoref_core
     from headcoref_core.corpora.files import read_text
     from headcoref_core.corpora.streaming import MAX_CHARACTERS, StreamReader
 
@@ -61,12 +62,12 @@ def resolve(
     asked = {"dropped": dropped, "speakers": speakers}
     reader = StreamReader(inputs.skipped, format, text_field, id_field, max_characters or MAX_CHARACTERS)
     settings |= {name: True for name in asked if asked[name]}
-    coref = headcoref.load(
+    coref = headcoref_core.load(
         models, combine=combine.value, backend=backend.value, device=device, threads=threads, **settings
     )
-    gc.freeze()  # Or each full collection would walk all that torch and transformers hold.
+    gc.freeze()  # Or each full collection would walk all that the libraries hold.
     with (
-        ReadingBar(inputs.size(), progress, output) as bar,
+        closing(ReadingBar(inputs.size(), progress, output)) as bar,
         results_writer(target, output, inputs, coref, settings | asked | {"text_field": text_field}) as writer,
     ):
         reader.on_read = bar.note_read

@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import typer
-from tqdm import tqdm
 
 Entry = TypeVar("Entry")
 
 
 def complain(message: str) -> None:
     """One line on standard error, with nothing in it that a terminal would obey."""
+    from tqdm import tqdm  # It steps around any progress bar.
+
     line = "".join(letter if letter.isprintable() else " " for letter in message)
     tqdm.write(f"headcoref: {line}", file=sys.stderr)
 

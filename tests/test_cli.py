@@ -33,6 +33,7 @@ def test_every_encoding_gives_the_same_result(cli, coref, tmp_path):
     assert [(line["text"], line["clusters"]) for line in lines(output)] == [(TEXT, expected)] * len(encodings)
 
 
+@pytest.mark.slow
 def test_standard_input_under_an_ascii_locale():
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     done = run_python("-m", "headcoref_cli", "resolve", "-", input=SEJONG.encode("cp949"), env=ascii_only)
@@ -82,6 +83,7 @@ def test_a_bad_file_does_not_stop_the_others(cli, tmp_path):
     assert (code, len(lines(output)), errors.count("\n")) == (1, 1, 1)
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_colours(tmp_path):
     (tmp_path / "a.txt").write_text(SEJONG, "utf-8")
     ours, theirs = pty.openpty()

@@ -26,11 +26,7 @@ COMMAND = [sys.executable, "-m", "headcoref_cli", "resolve", "--device", "cpu"]
 def loaded_once(monkeypatch, coref):
     """Loading the model for each of these many commands would be most of their time."""
 
-    def load(*_, combine, backend, device, threads, **options):
-        return type(coref)(coref.model, coref.tokenizer, device="cpu", **options)
-
-    monkeypatch.setattr("headcoref.load", load)
-    monkeypatch.setattr("headcoref.hub.pipeline_headcoref.choose_backend", lambda *_: coref.resolver.scorer)
+    monkeypatch.setattr("headcoref_core.light._scorer", lambda *_, **__: coref.resolver.scorer)
 
 
 def lines(output):
@@ -163,12 +159,16 @@ def test_a_marker_and_an_output_of_the_first_release_resume(cli, tmp_path):
     first |= {"input_clusters": STORIES[0]["clusters"], "dropped": "theirs", "types": [1]}
     write_jsonl(output, [first])
     settings = {"scheme": None, "threshold": None, "singletons": False, "rewrite": False, "names": None}
-    marker_of(output).write_text(json.dumps({"format_version": 1, "settings": settings | {"text_field": "text"}}))
+    marker_of(output).write_text(
+        json.dumps({"format_version": 1, "settings": settings | {"text_field": "text", "model": "onnx-0"}})
+    )
     assert "cannot resume" in cli("resolve", source, "-o", output, "--resume", "--rewrite")[2]
-    assert cli("resolve", source, "-o", output, "--resume") == (0, "", "")
+    code, _, errors = cli("resolve", source, "-o", output, "--resume")
+    assert code == 0 and "an earlier release began this file" in errors
     assert lines(output.read_text("utf-8")) == [first, *whole[1:]]
 
 
+@pytest.mark.slow
 def test_a_full_disk_then_a_kill_then_a_resume(cli, tmp_path):
     (tmp_path / "corpus").mkdir()
     write_jsonl(tmp_path / "corpus" / "in.jsonl", STORIES * 60)
@@ -191,6 +191,7 @@ def test_a_full_disk_then_a_kill_then_a_resume(cli, tmp_path):
     assert (cli(*arguments)[0], output.read_bytes(), marker_of(output).exists()) == (0, whole, False)
 
 
+@pytest.mark.slow
 def test_a_closed_pipe_ends_the_run_quietly(tmp_path):
     source = write_jsonl(tmp_path / "a.jsonl", STORIES * 500)
     with subprocess.Popen([*COMMAND, source], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:

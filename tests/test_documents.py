@@ -163,8 +163,15 @@ def test_a_terminal_gets_no_escape_sequence_from_the_text(cli, tmp_path):
     assert "가\ufffd]0;나\ufffd" in shown and "\x1b" not in shown
 
 
-def test_convert_and_score_import_neither_torch_nor_transformers(tmp_path):
+@pytest.mark.slow
+def test_convert_score_and_resolve_import_only_what_they_use(tmp_path):
     path = write_jsonl(tmp_path / "a.jsonl", STORIES)
     for command in (["convert"], ["score", path]):
         imports = run_python("-X", "importtime", "-m", "headcoref_cli", *command, path).stderr.split()
         assert not {b"torch", b"transformers"} & set(imports)
+    (tmp_path / "a.txt").write_text(STORIES[0]["text"], "utf-8")
+    for _ in ("building the graphs", "with them"):
+        command = ("-m", "headcoref_cli", "resolve", "--device", "cpu", tmp_path / "a.txt")
+        imports = run_python("-X", "importtime", *command).stderr.split()
+        assert not {b"torch", b"transformers"} & set(imports)
+    assert not {b"scipy", b"jinja2", b"rich", b"openpyxl", b"pyarrow"} & set(imports)

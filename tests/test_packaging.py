@@ -26,6 +26,13 @@ def test_a_wheel_resolves_text_offline(tmp_path):
     run_python("-m", "pip", "wheel", *OFFLINE, "--wheel-dir", tmp_path, tmp_path / "source")
     run_python("-m", "pip", "install", *OFFLINE, "--target", tmp_path / "site", *tmp_path.glob("*.whl"))
     assert resolve_with(tmp_path / "site", tmp_path) == ["세종", "그"]
+    run_python("-m", "headcoref_cli", "unpack", "mine", cwd=tmp_path, env={"PYTHONPATH": str(tmp_path / "site")})
+    for name in (
+        "recipes/comparison/pointer.toml",
+        "evaluate_metric/evaluate_metric.py",
+        "datasets_etri/datasets_etri.py",
+    ):
+        assert (tmp_path / "mine" / name).read_bytes() == (ROOT / name).read_bytes()
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="not a git checkout")

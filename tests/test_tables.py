@@ -100,7 +100,12 @@ def test_prose_is_not_taken_for_a_table(tmp_path, text):
 def test_a_bad_row_is_named_and_the_rest_go_on(tmp_path):
     found = read(tmp_path, 'id,text\n1,가, 나\n2,좋다\n3\n4,"열린 말\n5,좋다\n'.encode() + b"6,\xff\xff\n")
     assert [row["id"] for row in found if isinstance(row, dict)] == ["2", "5"]
-    causes = ["line 2: 3 cells", "line 4: 1 cells", "line 5: a quotation mark", "line 7: not text"]
+    causes = [
+        "line 2: the header has 2 cells, and this row 3",
+        "line 4: the header",
+        "line 5: a quotation mark",
+        "line 7: not text",
+    ]
     assert all(cause in error for cause, error in zip(causes, (e for e in found if isinstance(e, str)), strict=True))
 
 
@@ -183,7 +188,8 @@ def test_results_read_back_from_each_table_and_are_never_formulas(tmp_path, form
 def test_a_table_resolves_row_by_row_and_resumes(cli, coref, tmp_path, monkeypatch, name):
     (tmp_path / "a.csv").write_bytes(SAVED["cp949"])
     arguments = ("resolve", tmp_path / "a.csv", "-o", tmp_path / name, "--resume")
-    assert cli(*arguments) == (0, "", "")
+    code, _, errors = cli(*arguments)
+    assert (code, errors.count("\n")) == (0, 1) and "a.csv, line 5: this row has no text" in errors
     whole = (tmp_path / name).read_bytes()
     spans = [[[(m["start"], m["end"]) for m in c["mentions"]] for c in coref(row[1])["clusters"]] for row in ROWS]
     assert [(d.id, d.clusters) for d in read_documents(tmp_path / name)] == list(

@@ -130,7 +130,7 @@ def rows(source: Source, text_field: str, limit: int) -> Iterator[Row | InputErr
         number = lines.taken[0][0]
         place = f"{source.name}, line {number}"
         if below_header and filled(cells) and (len(cells) < least or filled(cells[len(keys) :])):
-            fault = f"{len(cells)} cells under a header of {len(keys)}; "
+            fault = f"the header has {len(keys)} cells, and this row {len(cells)}; "
             fault += f"a cell that holds {layout.delimiter!r} or a line break must be in quotation marks"
         below_header |= (
             layout.has_text_column

@@ -7,7 +7,7 @@ from pathlib import Path
 from ..errors import InputError
 from . import conll, delimited
 from .files import Source, suffix_of
-from .records import Record
+from .records import Record, excerpt
 
 JSON_FORMATS = ("jsonl", "etri", "nikl", "jsonlines", "koconovel")
 COLUMN_FORMATS = ("conllu", "conll", "klue", "knp")
@@ -147,4 +147,6 @@ def record_format(record: Record) -> str:
         return "nikl"
     if sentences is not None or "return_object" in fields or {"result", "reason"} <= fields.keys():
         return "etri"
-    return "jsonlines" if isinstance(fields.get("sentences"), list) else "jsonl"
+    # Ours are spans, in a response that leaves out the text.
+    rows = fields.get("sentences")
+    return "jsonlines" if isinstance(rows, list) and not re.match(r"\[\[\d", excerpt(rows[:1])) else "jsonl"

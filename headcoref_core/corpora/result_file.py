@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import warnings
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -66,7 +67,11 @@ class ResultFile:
             raise self._refusal(f"{marker_of(self.path).name} is damaged") from None
         if version > MARKER_FORMAT:
             raise self._refusal(f"format version {version} needs a newer headcoref")
-        if changed := [name for name, value in self.settings.items() if settings.get(name, value) != value]:
+        changed = [name for name, value in self.settings.items() if settings.get(name, value) != value]
+        # The first release, which had no "dropped", took the same model's fingerprint from other graphs.
+        if changed == ["model"] and "dropped" not in settings:
+            warnings.warn(f"{self.name}: an earlier release began this file, perhaps with another model", stacklevel=2)
+        elif changed:
             raise self._refusal(f"it was started with other settings ({', '.join(changed)})")
 
     def _is_result_of(self, item: Item, line: bytes) -> bool:

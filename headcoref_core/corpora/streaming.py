@@ -99,6 +99,8 @@ class StreamReader:
 
     def _row(self, row: TableRecord, default_id: str) -> Item:
         document = Document(id=identifier(row.fields.get(row.id_column), default_id), text=row.fields[row.text_column])
+        if not document.text:
+            self.skipped.note("this row has no text, and later ones may have none", row.place)
         labels = {}
         for name in set(jsonl.LABELS) - {row.text_column} if self.needs_labels else ():
             if isinstance(cell := row.fields.get(name), str) and cell.lstrip().startswith("["):
