@@ -11,18 +11,23 @@ def export(
     model: Annotated[
         str | None, typer.Option(help="A checkpoint folder or Hub id. Default: the bundled model.")
     ] = None,
+    in_place: Annotated[
+        bool, typer.Option("--in-place", help="FOLDER is a checkpoint: only give it its graphs, without weights.")
+    ] = False,
 ) -> None:
     """Write a checkpoint with its ready ONNX graphs, which then starts without building or writing anything."""
-    if folder.exists() and any(folder.iterdir()):
+    if in_place and model is not None:
+        raise typer.TyperException("--in-place takes no --model: FOLDER is the model")
+    if not in_place and folder.exists() and any(folder.iterdir()):
         raise typer.TyperException(f"{folder}: this folder is not empty")
     import headcoref
+    from headcoref.hub.graphs import write_blueprint, write_ready_graphs
     from headcoref.loading import no_progress_bars
-    from headcoref_core.runtime.onnx_cache import export_graphs
 
-    coref = headcoref.load(model, backend="onnx", device="cpu")
+    coref = headcoref.load(folder if in_place else model, backend="onnx", device="cpu")
+    if in_place:
+        write_blueprint(coref.model, folder)
+        return
     with no_progress_bars():
         coref.save_pretrained(folder)
-    export_graphs(coref.model, folder)
-    # safetensors keeps its files private, and a container seldom runs as the user who built it.
-    for file in folder.glob("*.safetensors"):
-        file.chmod((folder / "config.json").stat().st_mode)
+    write_ready_graphs(coref.model, folder)

@@ -10,6 +10,7 @@ from .clusters.options import Options
 from .runtime.calls import Coref
 from .runtime.checkpoint_files import (
     HUB_OPTIONS,
+    WEIGHTS_FILE,
     Checkpoint,
     blaming,
     checkpoint_folder,
@@ -20,8 +21,8 @@ from .runtime.checkpoint_files import (
 )
 from .runtime.checks import check_backend, check_count, checked_options
 from .runtime.ensemble import Ensemble
-from .runtime.onnx_backend import OnnxBackend, unsupported_setting
-from .runtime.onnx_cache import graphs_from
+from .runtime.onnx_backend import OnnxBackend
+from .runtime.onnx_graphs import BLUEPRINT_FILE, graphs_for, stored_blueprint, unsupported_setting
 from .runtime.resolver import Resolver
 from .runtime.scorer import Scorer
 
@@ -48,13 +49,16 @@ def _light_scorer(model: Any, threads: int | None, hub_options: dict[str, Any]) 
     kind, config = read_settings(folder)
     with blaming(folder / "config.json"):
         obstacle = unsupported_setting(config) if kind == "headcoref" else kind
+        blueprint = None if obstacle else stored_blueprint(config, folder)
     if obstacle is not None:
         return f"{folder}: a model with {obstacle}"
+    if blueprint is None:
+        return f"{folder / BLUEPRINT_FILE} is missing, damaged or for other settings, and making it"
     tokenizer, weights = read_tokenizer(folder), read_weights(folder)
     if weights is None:
         return f"{folder}: a checkpoint in shards or in bfloat16"
-    with blaming(folder):
-        return OnnxBackend(config, tokenizer, graphs_from(weights, config, folder), threads)
+    with blaming(folder / WEIGHTS_FILE):
+        return OnnxBackend(config, tokenizer, graphs_for(blueprint, weights, config, folder), threads)
 
 
 def _scorer(model: Any, hub_options: dict[str, Any], **how: Any) -> Scorer:

@@ -1,4 +1,5 @@
 import os
+from dataclasses import astuple
 
 import numpy as np
 import pytest
@@ -6,12 +7,15 @@ import torch
 from helpers import SEJONG, STORIES, tiny_model
 
 import headcoref
+import headcoref_core
 from headcoref import HeadCorefPipeline
+from headcoref.hub.graphs import blueprint_of, graphs_of, weights_of
+from headcoref.loading import load_checkpoint
+from headcoref.network import export
 from headcoref.network.torch_backend import TorchBackend
 from headcoref_core.corpora import read_labelled
 from headcoref_core.runtime import onnx_graphs
 from headcoref_core.runtime.onnx_backend import OnnxBackend
-from headcoref_core.runtime.onnx_cache import graphs_for, weights_of
 from headcoref_core.runtime.resolver import Resolver, allowed_cores
 from headcoref_core.scoring.lists import as_spans
 from headcoref_core.scoring.matching import count_response
@@ -29,6 +33,9 @@ from headcoref_core.text.analysis import Passage
         {"use_self_attention": False, "use_pair_features": False},
         {"use_dependency": True, "use_entity": True},
         {"use_dependency": True, "use_entity": True, "use_tagging_heads": True},
+        {"use_discourse": True},
+        {"use_discourse": True, "use_dropped": True, "use_speakers": True, "use_types": True},
+        {"language": "en"},
     ],
     ids=str,
 )
@@ -37,23 +44,59 @@ def test_the_float_graph_gives_torchs_probabilities_at_any_length(tokenizer, set
     with torch.no_grad():
         for parameter in model.parameters():
             parameter += 0.1 * torch.randn_like(parameter)
+    check_float_graphs(model, tokenizer, "b")
+
+
+def check_float_graphs(model, tokenizer, scheme):
     reference = TorchBackend(model, tokenizer)
-    graphs = onnx_graphs.build_graphs(weights_of(model), model.config, quantise=False)
-    passages = [Passage("그"), Passage(SEJONG, entities=[(0, 2, "PS")]), Passage(" ".join(s["text"] for s in STORIES))]
-    layouts = Resolver(reference).lay_out(passages)
-    found = OnnxBackend(model.config, tokenizer, graphs, threads=2).score(layouts, "b")
-    for ours, expected in zip(found, reference.score(layouts, "b"), strict=True):
-        np.testing.assert_allclose(np.exp(ours.links), np.exp(expected.links), atol=1e-4)
-        np.testing.assert_allclose(np.exp(ours.starts), np.exp(expected.starts), atol=1e-4)
+    graphs = onnx_graphs.build_graphs(blueprint_of(model), weights_of(model), model.config, quantise=False)
+    long = " ".join(story["text"] for story in STORIES) + '\n"어디 가니?" 하고 민준이 물었다.\n서윤: 집에 간다.'
+    texts = ["She", "Marian met her brother. He smiled at her."] if model.config.language == "en" else ["그", long]
+    layouts = Resolver(reference).lay_out([*map(Passage, texts), Passage(SEJONG, entities=[(0, 2, "PS")])])
+    found = list(OnnxBackend(model.config, tokenizer, graphs, threads=2).score(layouts, scheme))
+    assert len(found) >= 2
+    for ours, expected in zip(found, reference.score(layouts, scheme), strict=True):
+        for left, right in zip(astuple(ours), astuple(expected), strict=True):
+            assert (left is None) == (right is None)
+            if left is not None:
+                np.testing.assert_allclose(np.exp(left), np.exp(right), atol=1e-4)
 
 
-def test_int8_scores_within_half_a_point_of_torch(data, coref, torch_coref):
-    documents = read_labelled(data / "korean/articles.dev.jsonl")
+def test_the_bundled_graphs_are_those_of_todays_network(tmp_path, monkeypatch):
+    """If not, run: headcoref export --in-place headcoref/checkpoint"""
+    monkeypatch.setenv("HEADCOREF_CACHE", str(tmp_path))
+    monkeypatch.delattr(export, "export_blueprint")
+    check_float_graphs(*load_checkpoint(), None)
+
+
+def test_a_checkpoint_without_graphs_is_exported_once_and_can_be_given_them(cli, tokenizer, tmp_path, monkeypatch):
+    model, folder = tiny_model(tokenizer), tmp_path / "model"
+    model.tokenizer = tokenizer
+    model.save_pretrained(folder)
+    shipped = (folder / "graphs.zip").read_bytes()
+    assert b"site-packages" not in shipped and os.getcwd().encode() not in shipped
+    expected = headcoref_core.load(folder, device="cpu")(SEJONG, threshold=0)
+    (folder / "graphs.zip").unlink()
+    monkeypatch.setenv("HEADCOREF_CACHE", str(tmp_path / "cache"))
+    assert headcoref_core.load(folder, device="cpu")(SEJONG, threshold=0) == expected
+    with monkeypatch.context() as patch:
+        patch.delattr(headcoref, "load")
+        assert headcoref_core.load(folder, device="cpu")(SEJONG, threshold=0) == expected
+    assert cli("export", "--in-place", folder) == (0, "", "")
+    assert (folder / "graphs.zip").read_bytes() == shipped
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("corpus", "scheme", "least"), [("articles", "entities", 66), ("novels", "characters", 58), ("wiki", "ecmt", 55)]
+)
+def test_int8_scores_within_half_a_point_of_torch(data, coref, torch_coref, corpus, scheme, least):
+    documents = read_labelled(data / f"korean/{corpus}.dev.jsonl")
     fast, plain = (
-        conll_f1(sum(count_response(d, as_spans(r)) for d, r in zip(documents, run(documents), strict=True)))
-        for run in (coref, torch_coref)
+        conll_f1(sum(count_response(d, as_spans(r)) for d, r in zip(documents, results, strict=True)))
+        for results in (coref(documents, scheme=scheme), torch_coref(documents, scheme=scheme))
     )
-    assert fast > 66
+    assert fast > least
     assert abs(fast - plain) <= 0.5
 
 
@@ -68,20 +111,20 @@ def test_a_model_that_the_graph_does_not_cover_runs_in_torch(tokenizer, settings
 def test_the_cache_is_reused_keyed_on_the_weights_and_mended(tokenizer, tmp_path, monkeypatch):
     monkeypatch.setenv("HEADCOREF_CACHE", str(tmp_path))
     model = tiny_model(tokenizer)
-    graphs = graphs_for(model)
-    (file,) = tmp_path.iterdir()
+    graphs = graphs_of(model)
+    (file,) = tmp_path.glob("graphs-*")
     with monkeypatch.context() as patch:
         patch.delattr(onnx_graphs, "build_graphs")
-        assert graphs_for(model) == graphs
+        assert graphs_of(model) == graphs
 
     whole = file.read_bytes()
     for damaged in (b"", whole[: len(whole) // 2], whole[:5000] + bytes(100) + whole[5100:]):
         file.write_bytes(damaged)
-        assert graphs_for(model) == graphs
+        assert graphs_of(model) == graphs
 
     model.antecedent_pointer.no_mention.bias.data += 1
-    assert graphs_for(model) != graphs
-    assert len(list(tmp_path.iterdir())) == 2
+    assert graphs_of(model) != graphs
+    assert len(list(tmp_path.glob("graphs-*"))) == 2
 
 
 def test_a_home_that_cannot_be_written_still_works(tokenizer, tmp_path, monkeypatch):
@@ -90,7 +133,7 @@ def test_a_home_that_cannot_be_written_still_works(tokenizer, tmp_path, monkeypa
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.delenv("HEADCOREF_CACHE")
     monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
-    assert set(graphs_for(tiny_model(tokenizer))) == {"encoder", "reader", "linker"}
+    assert set(graphs_of(tiny_model(tokenizer))) == {"encoder", "reader", "linker"}
 
 
 def test_an_exported_folder_starts_without_building_or_writing(cli, coref, tmp_path, monkeypatch):
@@ -99,7 +142,7 @@ def test_an_exported_folder_starts_without_building_or_writing(cli, coref, tmp_p
     assert len({file.stat().st_mode for file in (tmp_path / "ready").iterdir()}) == 1
     monkeypatch.setenv("HEADCOREF_CACHE", str(tmp_path / "cache"))
     monkeypatch.delattr(onnx_graphs, "build_graphs")
-    assert headcoref.load(tmp_path / "ready", device="cpu")(SEJONG) == coref(SEJONG)
+    assert headcoref_core.load(tmp_path / "ready", device="cpu")(SEJONG) == coref(SEJONG)
     assert not (tmp_path / "cache").exists()
 
 

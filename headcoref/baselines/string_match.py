@@ -1,6 +1,7 @@
 """The floor for any model: link identical words, with no training."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from headcoref_core.settings import Settings
 from headcoref_core.text.analysis import Passage, Span, analyse
@@ -9,7 +10,7 @@ from headcoref_core.text.analysis import Passage, Span, analyse
 RULES = {"names": {"NNP"}, "names and pronouns": {"NNP", "NP"}, "nouns": {"NNP", "NNG"}}
 
 
-def link_identical(passages: Sequence[Passage], language: str, tags: set[str]) -> Iterator[list[list[Span]]]:
+def link_identical(passages: Sequence[Passage], language: Any, tags: set[str]) -> Iterator[list[list[Span]]]:
     for analysis in analyse(passages, config=Settings(language=language)):
         by_form: dict[str, list[Span]] = {}
         morphemes = analysis.morphemes

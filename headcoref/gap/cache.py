@@ -11,7 +11,7 @@ from safetensors.torch import load, save
 from torch import Tensor
 
 from headcoref_core.atomic import replacing
-from headcoref_core.runtime.onnx_cache import cache_folder
+from headcoref_core.cache import cache_folder
 
 CACHE_FORMAT = 1
 

@@ -7,9 +7,11 @@ from typing import Any
 import torch
 
 from headcoref_core.runtime.checks import check_backend
+from headcoref_core.runtime.onnx_graphs import unsupported_setting
 from headcoref_core.runtime.scorer import Scorer
 
 from ..network.torch_backend import TorchBackend
+from .graphs import graphs_of
 
 
 def _installed(package: str) -> bool:
@@ -45,11 +47,11 @@ def choose_backend(model: Any, tokenizer: Any, backend: str, threads: int | None
     if backend == "onnx" and not on_cpu:
         raise ValueError('backend="onnx" runs on a CPU. Pass device="cpu", or use backend="torch".')
     if backend == "onnx" or (backend == "auto" and on_cpu and all(map(_installed, ("headcoref", "onnxruntime")))):
-        from headcoref_core.runtime.onnx_backend import OnnxBackend, unsupported_setting
-
         obstacle = unsupported_setting(model.config)
         if obstacle is None:
-            return OnnxBackend.from_model(model, tokenizer, threads)
+            from headcoref_core.runtime.onnx_backend import OnnxBackend
+
+            return OnnxBackend(model.config, tokenizer, graphs_of(model), threads)
         if backend == "onnx":
             raise ValueError(f'The ONNX graph does not cover {obstacle}. Use backend="torch".')
     return TorchBackend(model, tokenizer, threads)

@@ -57,14 +57,19 @@ class HeadCorefModel(CorefModel):
         self.post_init()
 
     def read(self, batch: ReadBatch) -> BlockStates:
-        encoded, tags = self.encode(batch)
-        morphemes = self.morpheme_rnn(encoded, batch.morpheme_mask)
+        return self.read_subwords(self.encode_subwords(batch), batch)
+
+    def read_subwords(self, subwords: Tensor, batch: ReadBatch, padded: bool = True) -> BlockStates:
+        """All above the encoder, up to the antecedent pointer. The ONNX reader is this method, exported."""
+        morpheme_mask, head_mask = (batch.morpheme_mask, batch.head_mask) if padded else (None, None)
+        encoded, tags = self.pool(subwords, batch)
+        morphemes = self.morpheme_rnn(encoded, morpheme_mask)
         heads = select(morphemes, batch.heads)
         if self.config.use_discourse:
             heads = (heads + select(morphemes, batch.partners)) / 2
-        heads = self.head_rnn(heads, batch.head_mask)
+        heads = self.head_rnn(heads, head_mask)
         if self.self_attention is not None and self.attended_rnn is not None:
-            heads = self.attended_rnn(self.self_attention(heads, batch.head_mask), batch.head_mask)
+            heads = self.attended_rnn(self.self_attention(heads, head_mask), head_mask)
         heads, morphemes = self.dropout(heads), self.dropout(morphemes)
         if self.start_pointer is None:
             starts = torch.zeros_like(batch.start_mask, dtype=torch.float32)

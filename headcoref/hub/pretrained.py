@@ -1,18 +1,24 @@
 """What every resolver's model has: an encoder pooled to morphemes, and a way to be saved and shared."""
 
 import os
+import shutil
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 from transformers import AutoModel, AutoTokenizer, PreTrainedModel
+
+from headcoref_core.runtime.onnx_graphs import unsupported_setting
 
 from ..network.batching import ReadBatch
 from ..network.layers import FeatureEmbedding
 from ..network.recurrent import SRULayer
 from .configuration_headcoref import HeadCorefConfig
+from .graphs import write_blueprint
 from .publishing import upload, write_card
 from .remote_code import write_code
 
@@ -69,6 +75,13 @@ class CorefModel(PreTrainedModel):
         if self.config.code_travels:
             write_code(save_directory)
         write_card(save_directory, self.config)
+        if self.config.code_travels and unsupported_setting(self.config) is None:
+            with suppress(ImportError):  # Without onnx they are left out, and exported at a first start.
+                write_blueprint(self, save_directory)
+        for weights in Path(save_directory).glob("*.safetensors"):
+            # safetensors makes its files private, and a server seldom runs as the user who saved them.
+            with suppress(OSError):
+                shutil.copymode(Path(save_directory, "config.json"), weights)
         if push:
             self.push_to_hub(**{"repo_id": os.path.basename(os.path.abspath(save_directory)), **hub_options})
 
@@ -87,9 +100,17 @@ class CorefModel(PreTrainedModel):
             raise ValueError("A pushed model needs its tokenizer. Set model.tokenizer, or push the pipeline.")
         return upload(partial(self.save_pretrained, max_shard_size=max_shard_size), self.config, repo_id, **options)
 
-    def encode(self, batch: ReadBatch) -> tuple[Tensor, dict[str, Tensor]]:
+    def encode_subwords(self, batch: ReadBatch) -> Tensor:
+        """The states of all windows in a row, [subwords, width]."""
+        output = self.encoder(input_ids=batch.input_ids, attention_mask=batch.attention_mask)
+        return output.last_hidden_state.flatten(0, 1)
+
+    def pool(self, subwords: Tensor, batch: ReadBatch) -> tuple[Tensor, dict[str, Tensor]]:
         """Each morpheme's state beside its features, [blocks, morphemes, width], and the tagging heads' logits."""
-        subwords = self.encoder(input_ids=batch.input_ids, attention_mask=batch.attention_mask).last_hidden_state
-        pooled = subwords.flatten(0, 1).index_select(0, batch.edges.flatten()).view(*batch.edges.shape, -1).mean(2)
+        first, last = (functional.embedding(edge, subwords) for edge in batch.edges.unbind(-1))
+        pooled = (first + last) * 0.5
         features, tags = self.features(pooled, batch)
         return torch.cat([pooled, features], dim=-1), tags
+
+    def encode(self, batch: ReadBatch) -> tuple[Tensor, dict[str, Tensor]]:
+        return self.pool(self.encode_subwords(batch), batch)

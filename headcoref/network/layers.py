@@ -64,9 +64,9 @@ class GatedSelfAttention(nn.Module):
         self.bilinear = nn.Linear(width, width, bias=False)
         self.gate = nn.Linear(2 * width, 2 * width, bias=False)
 
-    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
-        scores = self.bilinear(states) @ states.transpose(1, 2) * states.shape[-1] ** -0.5
-        context = scores.masked_fill(~mask[:, None], MASKED).softmax(-1) @ states
+    def forward(self, states: Tensor, mask: Tensor | None) -> Tensor:
+        scores = self.bilinear(states) @ states.transpose(1, 2) * self.bilinear.in_features**-0.5
+        context = (scores if mask is None else scores.masked_fill(~mask[:, None], MASKED)).softmax(-1) @ states
         joined = torch.cat([states, context], dim=-1)
         return torch.sigmoid(self.gate(joined)) * joined
 
@@ -145,16 +145,17 @@ class PairFeatures(nn.Module):
 
     def _distance_scores(self, sources: Tensor, batch: LinkBatch) -> Tensor:
         scores = []
+        own, others = (batch.head_places + _FARTHEST).unbind(-1), batch.candidate_places.unbind(-1)
         for kind, columns in enumerate(torch.as_tensor(self.columns, device=sources.device)):
-            gaps = batch.head_places[:, :, None, kind] - batch.candidate_places[:, None, :, kind]
-            scores.append(sources.index_select(2, columns).gather(2, gaps.clamp(-_FARTHEST, _FARTHEST) + _FARTHEST))
+            gaps = (own[kind][:, :, None] - others[kind][:, None]).clamp(0, 2 * _FARTHEST)
+            scores.append(sources.index_select(2, columns).gather(2, gaps))
         return reduce(torch.add, scores)
 
     def forward(self, sources: Tensor, targets: Tensor, batch: LinkBatch) -> Tensor:
         """Scores [blocks, heads, candidates], from the outputs of `source` and `target`."""
         scores = self._distance_scores(sources.float(), batch)
         block, head, candidate, bits = batch.matches.unbind(1)
-        relations = (bits[:, None] // 2 ** torch.arange(self.relations.in_features, device=bits.device)) % 2
+        relations = bits[:, None].bitwise_and(2 ** torch.arange(self.relations.in_features, device=bits.device)) > 0
         gaps = _rows(batch.head_places, block, head)[:, 1] - _rows(batch.candidate_places, block, candidate)[:, 1]
         buckets = torch.as_tensor(BUCKET_OF_DISTANCE, device=sources.device)[gaps.abs().clamp(max=_FARTHEST)]
         hidden = self.relations(relations.to(sources.dtype)) + self.distance(buckets)

@@ -1,4 +1,4 @@
-"""Bidirectional recurrent stacks: [batch, steps, input] and a mask in, [batch, steps, 2 · size] out."""
+"""Bidirectional recurrent stacks: [batch, steps, input] in, [batch, steps, 2 · size] out. No mask, no padding."""
 
 import importlib
 import math
@@ -25,10 +25,6 @@ def _package_cell(input_size: int, size: int) -> Any:
         return package.SRUCell(input_size, size, bidirectional=True, rescale=False)
 
 
-def _reverse_second_direction(states: Tensor) -> Tensor:
-    return torch.stack([states[:, :, 0], states[:, :, 1].flip(0)], dim=2)
-
-
 class SRULayer(nn.Module):
     """One bidirectional simple recurrent unit (Lei et al. 2018), with the parameters of the `sru` package."""
 
@@ -47,28 +43,36 @@ class SRULayer(nn.Module):
         nn.init.uniform_(self.weight_c, -0.5, 0.5)
         nn.init.zeros_(self.bias)
 
-    def forward(self, inputs: Tensor, mask: Tensor) -> Tensor:
-        inputs, mask = inputs.transpose(0, 1), mask.transpose(0, 1)
+    def forward(self, inputs: Tensor, mask: Tensor | None) -> Tensor:
+        blocks, inputs = len(inputs), inputs.transpose(0, 1).contiguous()  # [steps, batch, input]
+        padding = None if mask is None else ~mask.transpose(0, 1)
         if self.use_package:
-            arguments = (inputs.contiguous(), None, ~mask)
-            cell = _package_cell(len(self.weight), self.size)
+            cell, arguments = _package_cell(len(self.weight), self.size), (inputs, None, padding)
             return torch.func.functional_call(cell, dict(self.named_parameters()), arguments)[0].transpose(0, 1)
 
-        shape = (*mask.shape, 2, self.size)  # [steps, batch, direction, size]
-        exact = torch.promote_types(self.weight.dtype, torch.float32)
-        values, forget, reset, *skip = (inputs @ self.weight).to(exact).view(*shape, self.matrices).unbind(-1)
-        forget_peephole, reset_peephole = self.weight_c.to(exact).view(2, 2, self.size)
-        forget_bias, reset_bias = self.bias.view(2, 2, self.size)
-        forget = (forget + forget_bias).masked_fill(~mask[..., None, None], _KEEP_CELL)
+        exact, width = torch.promote_types(self.weight.dtype, torch.float32), 2 * self.size
+        matrices = self.weight.view(-1, width, self.matrices).permute(2, 0, 1).contiguous().unbind()
+        values, forget, reset, *skip = (inputs @ matrix for matrix in matrices)  # each [steps, batch, 2 · size]
+        forget_peephole, reset_peephole = self.weight_c.to(exact).view(2, width).unbind()
+        forget_bias, reset_bias = self.bias.to(exact).view(2, width).unbind()
+        forget = forget + forget_bias
+        if padding is not None:
+            forget = forget.masked_fill(padding[..., None], _KEEP_CELL)
         cells = CellScan.apply(
-            _reverse_second_direction(values).flatten(1),
-            _reverse_second_direction(forget).flatten(1),
-            forget_peephole.expand(shape[1:]).flatten(),
-        ).view(shape)
-        reset = torch.sigmoid(reset + reset_bias + reset_peephole * _reverse_second_direction(shifted(cells)))
-        highway = skip[0] if skip else inputs.to(exact).reshape(shape)
-        outputs = torch.lerp(highway, _reverse_second_direction(cells), reset).flatten(2) * mask[..., None]
+            self._reverse_second_direction(values.to(exact)).view(-1, blocks * width),
+            self._reverse_second_direction(forget).view(-1, blocks * width),
+            forget_peephole.repeat(blocks),
+        ).view(-1, blocks, width)
+        reset = torch.sigmoid(reset + reset_bias + reset_peephole * self._reverse_second_direction(shifted(cells)))
+        highway = (skip[0] if skip else inputs).to(exact)
+        outputs = highway + reset * (self._reverse_second_direction(cells) - highway)
+        if padding is not None:
+            outputs = outputs.masked_fill(padding[..., None], 0)
         return outputs.transpose(0, 1).to(inputs.dtype)
+
+    def _reverse_second_direction(self, states: Tensor) -> Tensor:
+        forward, backward = states.split([self.size, self.size], dim=2)
+        return torch.cat([forward, backward.flip(0)], dim=2)
 
 
 class BiSRU(nn.Module):
@@ -79,7 +83,7 @@ class BiSRU(nn.Module):
         self.rnn_lst = nn.ModuleList(SRULayer(2 * size if i else input_size, size, use_package) for i in range(layers))
         self.dropout = nn.Dropout(dropout)
 
-    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+    def forward(self, states: Tensor, mask: Tensor | None) -> Tensor:
         for layer in self.rnn_lst:
             states = layer(self.dropout(states), mask)
         return states
@@ -94,7 +98,9 @@ class PackedRNN(nn.Module):
         self.rnn = kind(input_size, size, layers, batch_first=True, dropout=between, bidirectional=True)
         self.dropout = nn.Dropout(dropout)
 
-    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+    def forward(self, states: Tensor, mask: Tensor | None) -> Tensor:
+        if mask is None:
+            return self.rnn(self.dropout(states))[0]
         packed = nn.utils.rnn.pack_padded_sequence(self.dropout(states), mask.sum(1).cpu(), True, enforce_sorted=False)
         return nn.utils.rnn.pad_packed_sequence(self.rnn(packed)[0], True, total_length=mask.shape[1])[0]
 

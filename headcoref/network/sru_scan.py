@@ -52,6 +52,11 @@ class CellScan(torch.autograd.Function):
         return cells
 
     @staticmethod
+    def symbolic(graph: Any, values: Any, gates: Any, peephole: Any) -> Any:
+        """One node in an exported graph, which `runtime/onnx_filling.py` turns into a `Scan`."""
+        return graph.op("headcoref::CellScan", values, gates, peephole).setType(values.type())
+
+    @staticmethod
     def backward(context: Any, gradients: Tensor) -> tuple[Tensor, Tensor, Tensor]:  # type: ignore[override]
         values, gates, peephole, cells = context.saved_tensors
         previous = shifted(cells)

@@ -1,158 +1,106 @@
-"""The network as three ONNX graphs, written straight from its weights.
+"""A model's three ONNX graphs: the encoder, the reader of a block, and the linker.
 
-Tracing would fix the recurrences' length and take many seconds. Each function here mirrors a module of `layers.py`,
-without the batch axis, and the tests hold the two to the same outputs.
+The last two are exported from the torch modules as a blueprint, which holds no weights and ships with a checkpoint.
+A first start fills it, which needs no torch, and the cache keeps the result.
 """
 
-from collections.abc import Mapping
-from typing import Any
+import json
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import fields
+from pathlib import Path
 
 import numpy as np
 
-from ..blocks.features import BUCKET_OF_DISTANCE, BUCKETS, active_columns
-from ..blocks.inputs import MASKED
-from ..blocks.matching import STRING_RELATIONS
+from ..cache import Cache, Entry, key_of, read_entry
 from ..settings import Settings
-from .onnx_builder import Graph
-from .onnx_recurrent import recurrent_stack
+
+BLUEPRINT_FILE = "graphs.zip"
+# Raise it when the graphs' inputs or outputs change. A stored blueprint of another format is exported again.
+BLUEPRINT_FORMAT = 1
+Weights = Mapping[str, np.ndarray]
+
+_ENCODERS = ("bert", "electra", "roberta", "xlm-roberta")
+_REQUIRED_SETTINGS = ("use_attention_masking", "use_head_targets", "use_start_pointer")
+_BUILDING_CODE = ("onnx_builder.py", "onnx_encoder.py", "onnx_filling.py")
+_ENCODER_SETTINGS = ("model_type", "num_attention_heads", "layer_norm_eps", "pad_token_id")
+_ENCODER_SIZES = ("num_hidden_layers", "intermediate_size", "vocab_size", "max_position_embeddings", "type_vocab_size")
 
 
-def _encoder(graph: Graph, config: Any) -> bytes:
-    """One window of subwords: [1, subwords] to [1, subwords, width]."""
-    weights = graph.weights
-
-    def add_and_normalise(states: str, skip: str, module: str) -> str:
-        scale, shift = weights[f"{module}.LayerNorm.weight"], weights[f"{module}.LayerNorm.bias"]
-        return graph.SkipLayerNormalization(states, skip, scale, shift, epsilon=config.layer_norm_eps)
-
-    ids = graph.input("ids", np.int64, [1, None])
-    first_position = config.pad_token_id + 1 if "roberta" in config.model_type else 0
-    positions = weights["encoder.embeddings.position_embeddings.weight"][None, first_position:]
-    positions = positions + weights["encoder.embeddings.token_type_embeddings.weight"][0]
-    states = add_and_normalise(
-        graph.Gather(weights["encoder.embeddings.word_embeddings.weight"], ids),
-        graph.Slice(positions, [0], graph.Shape(ids, start=1), [1]),
-        "encoder.embeddings",
-    )
-    if "encoder.embeddings_project.weight" in weights:
-        states = graph.linear(states, "encoder.embeddings_project")
-    for number in range(config.num_hidden_layers):
-        layer = f"encoder.encoder.layer.{number}"
-        projected = (graph.linear(states, f"{layer}.attention.self.{part}") for part in ("query", "key", "value"))
-        attended = graph.MultiHeadAttention(*projected, num_heads=config.num_attention_heads)
-        attended = graph.linear(attended, f"{layer}.attention.output.dense")
-        states = add_and_normalise(attended, states, f"{layer}.attention.output")
-        inner = graph.Gelu(graph.linear(states, f"{layer}.intermediate.dense"))
-        states = add_and_normalise(graph.linear(inner, f"{layer}.output.dense"), states, f"{layer}.output")
-    return graph.serialise(states)
+def unsupported_setting(config: Settings) -> str | None:
+    """What the graphs do not cover in a model, if anything."""
+    encoder = config.encoder_config
+    if encoder.model_type not in _ENCODERS:
+        return f"{encoder.model_type} encoders"
+    if encoder.hidden_act != "gelu":
+        return f"the {encoder.hidden_act} activation"
+    return next((f"{name}=False" for name in _REQUIRED_SETTINGS if not getattr(config, name)), None)
 
 
-def _feature_embedding(graph: Graph, pooled: str, config: Settings) -> str:
-    weights = graph.weights
-    features = graph.Gather(graph.input("features", np.int64, [None, None]), active_columns(config), axis=1)
-    embedded = graph.ReduceSum(graph.Gather(weights["features.table.weight"], features), [1], keepdims=0)
-    embedded = graph.Add(
-        embedded, graph.Gather(weights["features.schemes.weight"], graph.input("scheme", np.int64, [1]))
-    )
-    labels = graph.input("labels", np.int64, [None, 2])
-    for column, kind in enumerate(("dependency", "entity")):
-        if (table := weights.get(f"features.labels.{kind}.weight")) is not None:
-            given = graph.Gather(labels, column, axis=1)
-            label = graph.Gather(table, given)
-            if config.use_tagging_heads:
-                guessed = graph.MatMul(graph.Softmax(graph.linear(pooled, f"features.taggers.{kind}")), table[1:])
-                label = graph.Where(graph.Unsqueeze(graph.Greater(given, 0), [1]), label, guessed)
-            embedded = graph.Add(embedded, label)
-    return embedded
-
-
-def _gated_self_attention(graph: Graph, heads: str, width: int) -> str:
-    scores = graph.dot(graph.Mul(graph.linear(heads, "self_attention.bilinear"), width**-0.5), heads)
-    joined = graph.Concat(heads, graph.MatMul(graph.Softmax(scores), heads), axis=1)
-    return graph.Mul(graph.Sigmoid(graph.linear(joined, "self_attention.gate")), joined)
-
-
-def _queries(graph: Graph, states: str, pointer: str, size: int) -> str:
-    source = graph.Elu(graph.linear(states, f"{pointer}.biaffine.source"))
-    return graph.Mul(graph.linear(source, f"{pointer}.biaffine.bilinear"), size**-0.5)
-
-
-def _keys(graph: Graph, states: str, pointer: str) -> str:
-    return graph.Elu(graph.linear(states, f"{pointer}.biaffine.target"))
-
-
-def _edge_pointer(graph: Graph, edge: str, heads: str, morphemes: str, config: Settings) -> str:
-    module, offsets = f"{edge}_pointer", getattr(config, f"{edge}_offsets")
-    scores = graph.dot(_queries(graph, heads, module, config.start_pointer_size), _keys(graph, morphemes, module))
-    edges = graph.Max(graph.Sub(graph.Unsqueeze("heads", [1]), np.array(offsets)), 0)
-    edges = graph.Min(edges, graph.Sub(graph.Shape(morphemes, end=1), 1))
-    scores = graph.Add(graph.GatherElements(scores, edges, axis=1), graph.linear(heads, f"{module}.length"))
-    return graph.LogSoftmax(graph.Where(graph.input(f"{edge}_mask", bool, [None, None]), scores, MASKED))
-
-
-def _reader(graph: Graph, config: Settings) -> bytes:
-    """One block, from its subwords' states to a `Reading`."""
-    subwords = graph.input("subwords", np.float32, [None, config.encoder_config.hidden_size])
-    edges = graph.input("edges", np.int64, [None, 2])
-    first, last = (graph.Gather(subwords, graph.Gather(edges, side, axis=1)) for side in (0, 1))
-    pooled = graph.Mul(graph.Add(first, last), 0.5)
-    joined = graph.Concat(pooled, _feature_embedding(graph, pooled, config), axis=1)
-    morphemes = recurrent_stack(graph, joined, "morpheme_rnn", config)
-    heads = recurrent_stack(graph, graph.Gather(morphemes, graph.input("heads", np.int64, [None])), "head_rnn", config)
-    if config.use_self_attention:
-        heads = recurrent_stack(graph, _gated_self_attention(graph, heads, 2 * config.rnn_size), "attended_rnn", config)
-    queries = _queries(graph, heads, "antecedent_pointer", config.link_pointer_size)
-    sources = [graph.linear(queries, "antecedent_pointer.no_mention", exact=True), queries]
-    targets = [_keys(graph, heads, "antecedent_pointer")]
-    if config.use_pair_features:
-        sources.append(graph.linear(heads, "antecedent_pointer.pairs.source"))
-        targets.append(graph.linear(heads, "antecedent_pointer.pairs.target"))
-    starts = _edge_pointer(graph, "start", heads, morphemes, config)
-    ends = [_edge_pointer(graph, "end", heads, morphemes, config)] if config.end_offsets else []
-    return graph.serialise(starts, graph.Concat(*sources, axis=1), graph.Concat(*targets, axis=1), *ends)
-
-
-def _add_pair_features(graph: Graph, scores: str, gaps: list[str], config: Settings) -> str:
-    module, size = "antecedent_pointer.pairs", config.link_pointer_size
-    bucket_of = BUCKET_OF_DISTANCE.astype(np.int32)
-    distances = [graph.Clip(graph.Abs(gap), np.int32(0), np.int32(len(bucket_of) - 1)) for gap in gaps]
-    for kind, distance in enumerate(distances):
-        weight_of_distance = graph.Gather("sources", 1 + size + kind * BUCKETS + bucket_of, axis=1)
-        scores = graph.Add(scores, graph.GatherElements(weight_of_distance, distance, axis=1))
-
-    matches = graph.input("matches", np.int64, [None, 3])
-    pairs = graph.Slice(matches, [0], [2], [1])
-    head, candidate, bits = (graph.Gather(matches, column, axis=1) for column in range(3))
-    patterns = (np.arange(1 << STRING_RELATIONS)[:, None] >> np.arange(STRING_RELATIONS) & 1).astype(np.float32)
-    relations = patterns @ graph.weights[f"{module}.relations.weight"].T + graph.weights[f"{module}.relations.bias"]
-    sources, targets = (graph.Slice(side, [-config.match_size], [1 << 30], [1]) for side in ("sources", "targets"))
-    hidden = graph.Sum(
-        graph.Gather(relations, bits),
-        graph.Gather(graph.weights[f"{module}.distance.weight"][bucket_of], graph.GatherND(distances[1], pairs)),
-        graph.Gather(sources, head),
-        graph.Gather(targets, candidate),
-    )
-    matched = graph.Squeeze(graph.linear(graph.Relu(hidden), f"{module}.output", exact=True), [1])
-    return graph.ScatterND(scores, pairs, matched, reduction="add")
-
-
-def _linker(graph: Graph, config: Settings) -> bytes:
-    """One block's antecedent pointer."""
-    size = config.link_pointer_size
-    sources, targets = (graph.input(name, np.float32, [None, None]) for name in ("sources", "targets"))
-    later, earlier = (graph.input(name, np.int32, [None, 3]) for name in ("head_places", "candidate_places"))
-    gaps = [graph.Sub(graph.Gather(later, [kind], axis=1), graph.Gather(earlier, kind, axis=1)) for kind in range(3)]
-    scores = graph.dot(graph.Slice(sources, [1], [1 + size], [1]), graph.Slice(targets, [0], [size], [1]))
-    if config.use_pair_features:
-        scores = _add_pair_features(graph, scores, gaps, config)
-    is_later = graph.Cast(graph.Less(gaps[0], np.int32(0)), to=1)
-    scores = graph.Add(scores, graph.Mul(is_later, MASKED))
-    return graph.serialise(graph.LogSoftmax(graph.Concat(graph.Slice(sources, [0], [1], [1]), scores, axis=1)))
-
-
-def build_graphs(weights: Mapping[str, np.ndarray], config: Settings, quantise: bool = True) -> dict[str, bytes]:
-    return {
-        "encoder": _encoder(Graph(weights, quantise), config.encoder_config),
-        "reader": _reader(Graph(weights, quantise), config),
-        "linker": _linker(Graph(weights, quantise), config),
+def structure_of(config: Settings) -> bytes:
+    """All that a blueprint depends on. Defaults are left out, so that a new setting leaves stored ones valid."""
+    changed = {
+        field.name: getattr(config, field.name)
+        for field in fields(Settings)
+        if field.name.startswith(("use_", "rnn_", "max_", "language", "feature_", "match_", "start_", "link_"))
+        and getattr(config, field.name) != field.default
     }
+    sizes = {"schemes": len(config.schemes), "encoder_width": config.encoder_config.hidden_size}
+    return json.dumps({"format_version": BLUEPRINT_FORMAT, **sizes, **changed}, sort_keys=True).encode()
+
+
+def stored_blueprint(config: Settings, folder: Path | None) -> Entry | None:
+    """The one that came with the checkpoint, or else one that was exported here for the same structure."""
+    structure = structure_of(config)
+    shipped = folder and read_entry(folder / BLUEPRINT_FILE)
+    if shipped and shipped.get("structure.json") == structure:
+        return shipped
+    return Cache("blueprint").get(key_of([structure]))
+
+
+def keep_blueprint(blueprint: Entry) -> None:
+    with suppress(OSError):
+        Cache("blueprint").put(key_of([blueprint["structure.json"]]), blueprint)
+
+
+def shapes_in(blueprint: Entry) -> dict[str, tuple[int, ...]]:
+    """Of the weights above the encoder."""
+    return {name: tuple(shape) for name, shape in json.loads(blueprint["shapes.json"]).items()}
+
+
+def check_fit(missing: Iterable[str], unexpected: Iterable[str], misshapen: Iterable[str]) -> None:
+    faults = {"lacks {}": missing, "holds {}, for which config.json has no place": unexpected}
+    for fault, names in {**faults, "holds {} in another shape than config.json gives": misshapen}.items():
+        if listed := sorted(names):
+            raise ValueError("it " + fault.format(listed[0] + f" and {len(listed) - 1} more" * (len(listed) > 1)))
+
+
+def build_graphs(blueprint: Entry, weights: Weights, config: Settings, quantise: bool = True) -> dict[str, bytes]:
+    from .onnx_encoder import encoder_graph, encoder_shapes
+    from .onnx_filling import filled_graph
+
+    shapes = shapes_in(blueprint) | encoder_shapes(config.encoder_config)
+    misshapen = [name for name in shapes.keys() & weights.keys() if weights[name].shape != shapes[name]]
+    check_fit(shapes.keys() - weights.keys(), weights.keys() - shapes.keys(), misshapen)
+    filled = {name: filled_graph(blueprint[f"{name}.onnx"], weights, quantise) for name in ("reader", "linker")}
+    return {"encoder": encoder_graph(weights, config.encoder_config, quantise), **filled}
+
+
+def graphs_key(blueprint: Entry, weights: Weights, config: Settings) -> str:
+    """Changes with the weights, the settings, and the code that builds the graphs."""
+    encoder = json.dumps([getattr(config.encoder_config, name) for name in (*_ENCODER_SETTINGS, *_ENCODER_SIZES)])
+    code = [Path(__file__).with_name(name).read_bytes() for name in _BUILDING_CODE]
+    return key_of(
+        [encoder, *code, *blueprint.values(), *(p for name in sorted(weights) for p in (name, weights[name]))]
+    )
+
+
+def graphs_for(blueprint: Entry, weights: Weights, config: Settings, folder: Path | None) -> dict[str, bytes]:
+    """The graphs that `headcoref export` put beside the weights, or cached ones, or new ones."""
+    key = graphs_key(blueprint, weights, config)
+    if graphs := (folder and Cache("graphs", folder).get(key)) or Cache("graphs").get(key):
+        return graphs
+    graphs = build_graphs(blueprint, weights, config)
+    with suppress(OSError):
+        Cache("graphs").put(key, graphs)
+    return graphs
