@@ -54,7 +54,7 @@ def score(
 
 
 def evaluate(
-    file: options.File,
+    files: Annotated[list[str], typer.Argument(callback=options.existing, metavar="FILE...", help="Scored as one.")],
     models: options.Models = None,
     combine: options.Combine = options.Combination.average,
     scheme: options.Scheme = None,
@@ -76,15 +76,17 @@ def evaluate(
     from headcoref_core.corpora import read_labelled
     from headcoref_core.scoring.reports import evaluation_report
 
-    documents = read_labelled(file, format, tags_suffice=True)
+    documents = [document for file in files for document in read_labelled(file, format, tags_suffice=True)]
     coref = headcoref.load(models, combine=combine.value, backend=backend.value, device=device, threads=threads)
     if not any(document.clusters for document in documents):
         _show(tagging_report(documents, coref.model, coref.tokenizer), as_json)
         return
     if analysis is AnalysisSource.own:
         documents = [replace(d, morphemes=None, dependencies=None, entities=None) for d in documents]
-    results = coref(documents, scheme=scheme, threshold=threshold)
-    _show(evaluation_report(documents, results, errors, coref.model.config.language, match.value), as_json)
+    config = coref.resolver.config
+    asked = {"dropped": config.use_dropped, "speakers": config.use_speakers}
+    results = coref(documents, scheme=scheme, threshold=threshold, **asked)
+    _show(evaluation_report(documents, results, errors, config, match.value), as_json)
 
 
 def compare(

@@ -17,6 +17,7 @@ from headcoref_core.text.analysis import Passage, analyse
 
 ROOT = Path(__file__).parent.parent
 SEJONG = "세종은 훈민정음을 만들었다. 그는 조선의 임금이다."
+DISCOURSE = dict.fromkeys(("use_discourse", "use_dropped", "use_speakers", "use_types"), True)
 
 
 def labelled(identifier, marked):
@@ -66,7 +67,7 @@ def tiny_model(tokenizer, model_type="bert", **settings):
 
 
 def layout_of(text, config):
-    return lay_out(next(analyse([Passage(text)])), config)
+    return lay_out(next(analyse([Passage(text)], config=config)), config)
 
 
 def train_tiny(workshop, output, *overrides):

@@ -52,7 +52,7 @@ def run_ablations(
         folder = re.sub(r"\W+", "-", name)
         recipe = recipe.model_copy(update={"output": f"{full.output}/{folder}", "hub": None})
         members = [recipe.with_seed(seed) for seed in seeds or [recipe.training.seed]]
-        scores = [train(member)["best"]["mean"] for member in members]
+        scores = [fmean(train(member)["best"]["dev"].values()) for member in members]
         means[name], samples[name] = fmean(scores), _resampled_mean(members)
         change = with_interval(means[name] - means[FULL], middle_95(samples[name] - samples[FULL]), "+")
         rows.append(

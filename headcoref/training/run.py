@@ -1,5 +1,6 @@
 """Carry out a recipe: from its files to a checkpoint."""
 
+import gc
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -16,6 +17,7 @@ from headcoref_core.errors import InputError
 
 from ..loading import load
 from . import output
+from .choosers import fit_choosers, point_at
 from .examples import Example, ExampleMaker, make_examples
 from .loop import Loop
 from .pieces import cut_up
@@ -93,7 +95,18 @@ def _fit(recipe: Recipe, accelerator: Accelerator) -> None:
 
     accelerator.init_trackers(Path(recipe.output).name)
     validator = Validator(dev, model, tokenizer, accelerator) if dev else None
-    progress = Loop(recipe, accelerator, model, usable, validator).run()
+    gc.freeze()  # Or each full collection would walk all the examples.
+    try:
+        progress = Loop(recipe, accelerator, model, usable, validator).run()
+    finally:
+        gc.unfreeze()
+    held_out = [(c.scheme, list(filter(c.holds_out, own))) for c, own in zip(recipe.train, documents, strict=False)]
+    best = progress.best
+    if model.config.use_discourse and any(own for _, own in held_out):
+        model.config.choosers = fit_choosers(list(point_at(held_out, model, tokenizer)), model.config, settings.seed)
+        if validator and best:
+            scores = validator()
+            best |= {"dev": scores.by_corpus, "thresholds": scores.thresholds}
     # A dev set too small to fit one leaves a fine-tuned model the calibration that it came with.
     fitted = validator.calibrations() if validator else {}
     model.config.calibrations |= {scheme: line._asdict() for scheme, line in fitted.items() if line}

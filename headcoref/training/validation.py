@@ -1,7 +1,9 @@
 """Score the dev sets during training, and choose each scheme's threshold."""
 
+import copy
 from collections.abc import Iterator
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -12,9 +14,14 @@ from accelerate.utils import gather_object
 from headcoref_core.blocks.layout import Layout
 from headcoref_core.calibration import Calibration
 from headcoref_core.clusters.decoding import Pointers, find_clusters, source_spans
+from headcoref_core.clusters.options import Options
+from headcoref_core.clusters.results import find_result
 from headcoref_core.corpora import Document
 from headcoref_core.runtime.resolver import Resolver
+from headcoref_core.scoring.breakdown import kinds_in
+from headcoref_core.scoring.lists import as_spans
 from headcoref_core.scoring.matching import count_response
+from headcoref_core.scoring.meant import Judge, Tally, summarise_meant
 from headcoref_core.scoring.metrics import COUNTS_SHAPE, conll_f1
 
 from ..hub.backends import choose_backend
@@ -29,10 +36,13 @@ THRESHOLDS = (0.4, 0.3, 0.5, 0.2, 0.6)
 class DevScores:
     by_corpus: dict[str, float]
     thresholds: dict[str, float]
+    # The measures of who is meant, over all the corpora, for a model that decides by entity.
+    measures: dict[str, float]
 
     @property
     def mean(self) -> float:
-        return float(np.mean(list(self.by_corpus.values())))
+        """What the epoch is chosen by: CoNLL F1 and the other measures count for half each."""
+        return fmean(fmean(scores.values()) for scores in (self.by_corpus, self.measures) if scores)
 
 
 class Validator:
@@ -54,29 +64,43 @@ class Validator:
     def calibrations(self) -> dict[str, Calibration | None]:
         """For each scheme that has a dev corpus. All processes must call this together."""
         self.model.eval()
+        if self.model.config.use_discourse:
+            return {}  # The choice among entities is fitted to how often it is right.
         links: dict[str, list[tuple[float, bool, bool]]] = {}
         for index, corpus in enumerate(self.corpora):
             links.setdefault(corpus.scheme, []).extend(gather_object(judged_links(self._pointed(index))))
         return {scheme: fit_calibration(judged) for scheme, judged in links.items()}
 
-    def _counts(self, index: int) -> np.ndarray:
+    def _judge(self, index: int, tallies: list[Tally]) -> np.ndarray:
+        """The counts for each threshold. The other measures are added to `tallies`."""
         counts = np.zeros((len(THRESHOLDS), *COUNTS_SHAPE))
+        config, scheme = copy.copy(self.model.config), self.corpora[index].scheme
+        options = Options(scheme, dropped=config.use_dropped, speakers=config.use_speakers)
         for document, layout, pointers in self._pointed(index):
+            kind_of = kinds_in(layout.analysis)
             for row, threshold in enumerate(THRESHOLDS):
-                spans = source_spans(layout, find_clusters(layout, pointers, threshold, singletons=False))
+                if config.use_discourse:
+                    config.thresholds = {scheme: threshold}
+                    result = find_result(layout, pointers, config, options)
+                    tallies[row].update(Judge(document, result, kind_of).tally())
+                    spans = as_spans(result)
+                else:
+                    spans = source_spans(layout, find_clusters(layout, pointers, threshold, singletons=False))
                 counts[row] += count_response(document, spans)
         return counts
 
     def __call__(self) -> DevScores:
         self.model.eval()
-        counts = torch.tensor(
-            np.array([self._counts(index) for index in range(len(self.corpora))]), dtype=torch.float32
-        )
+        tallies = {corpus.scheme: [Tally() for _ in THRESHOLDS] for corpus in self.corpora}
+        judged = [self._judge(index, tallies[corpus.scheme]) for index, corpus in enumerate(self.corpora)]
         self.model.train()
-        scores = conll_f1(self.accelerator.reduce(counts.to(self.accelerator.device), "sum").cpu().numpy())
+        counts = torch.tensor(np.array(judged), dtype=torch.float32, device=self.accelerator.device)
+        scores = conll_f1(self.accelerator.reduce(counts, "sum").cpu().numpy())
         schemes = np.array([corpus.scheme for corpus in self.corpora])
         best = {corpus.scheme: int(scores[schemes == corpus.scheme].sum(0).argmax()) for corpus in self.corpora}
+        tally = sum(gather_object([tallies[scheme][column] for scheme, column in best.items()]), Tally())
         return DevScores(
             {corpus.path: float(row[best[corpus.scheme]]) for corpus, row in zip(self.corpora, scores, strict=True)},
             {scheme: THRESHOLDS[column] for scheme, column in best.items()},
+            {name: measure["score"] for name, measure in summarise_meant(tally).items()},
         )

@@ -12,8 +12,10 @@ from ..blocks.inputs import BlockScores
 from ..blocks.layout import Layout
 from ..calibration import Calibration
 from ..settings import Settings
+from ..text.labels import ROLES, TYPES
 from ..text.languages import LANGUAGES
-from ..text.pronouns import GENDERED
+from ..text.pronouns import GENDERED, HeadKind
+from .answers import Answers, block_answers
 from .phrases import is_fixed_label
 
 _NEGLIGIBLE = np.log(1e-3)
@@ -41,13 +43,27 @@ class Pointers:
     is_mention: np.ndarray  # [heads], probabilities
     antecedents: dict[int, list[tuple[int, float]]]  # for a head, in order: its likely antecedents
     after: np.ndarray | None = None  # [heads], morphemes from a head to its mention's end
+    traits: np.ndarray | None = None  # [heads, types + roles], probabilities
+    # With discourse, `antecedents` has only the nouns, and this has the other heads.
+    answers: Answers | None = None
+
+    def types(self) -> np.ndarray:
+        """[heads, types]. All are equally likely where the model knows none."""
+        shape = len(self.starts), len(TYPES)
+        return np.full(shape, 1 / len(TYPES), np.float32) if self.traits is None else self.traits[:, : len(TYPES)]
 
 
 def gather_pointers(layout: Layout, scores: Iterable[BlockScores], config: Settings) -> Pointers:
     starts, is_mention = layout.heads.copy(), np.zeros(len(layout.heads))
     antecedents: dict[int, list[tuple[int, float]]] = {}
     after = np.zeros_like(starts)
+    talk, answers = layout.discourse, []
+    traits = (
+        np.zeros((len(starts), len(TYPES) + len(ROLES)), np.float32) if config.use_types or config.use_dropped else None
+    )
     for block, score in zip(layout.blocks, scores, strict=True):
+        if traits is not None and score.traits is not None:
+            traits[block.heads] = np.exp(score.traits)
         if score.ends is not None:
             after[block.heads] = score.ends.argmax(1)
         starts[block.heads] -= (score.starts.argmax(1) + config.start_offsets.start).clip(min=0)
@@ -55,6 +71,9 @@ def gather_pointers(layout: Layout, scores: Iterable[BlockScores], config: Setti
         rows, columns = np.nonzero(score.links[:, 1:] > _NEGLIGIBLE)
         heads, earlier = rows + block.heads.start, block.candidates[columns]
         back = earlier < heads
+        if talk is not None:
+            back &= talk.kinds[heads] == HeadKind.NOUN
+            answers.append(block_answers(block, score, talk.kinds))
         pairs = list(zip(earlier[back].tolist(), np.exp(score.links[rows, columns + 1])[back].tolist(), strict=True))
         owners, firsts, counts = (
             part.tolist() for part in np.unique(heads[back], return_index=True, return_counts=True)
@@ -67,7 +86,7 @@ def gather_pointers(layout: Layout, scores: Iterable[BlockScores], config: Setti
             min(bisect_left(places, layout.spans[head, 1] - length), head)
             for head, length in zip(layout.heads, lengths, strict=True)
         ]
-    return Pointers(starts, is_mention, antecedents, after)
+    return Pointers(starts, is_mention, antecedents, after, traits, None if talk is None else Answers.joined(answers))
 
 
 def _gendered(layout: Layout) -> dict[int, str]:
@@ -130,7 +149,7 @@ def _join_namesakes(layout: Layout, clusters: list[list[Mention]]) -> list[list[
     return list(joined.values())
 
 
-def _without_repeats(cluster: list[Mention], layout: Layout) -> list[Mention]:
+def without_repeats(cluster: list[Mention], layout: Layout) -> list[Mention]:
     """송 inside 송 서방 is no second mention of him. 그 inside 그 자신 is lost too, but that is rare."""
     if not LANGUAGES[layout.analysis.language].is_head_final:
         return sorted(cluster)  # "his" inside "a man with his dog" is one.
@@ -160,13 +179,13 @@ def find_clusters(
     starts, heads = pointers.starts.tolist(), layout.heads.tolist()
     after = [0] * len(heads) if pointers.after is None else pointers.after.tolist()
     clusters = [
-        _without_repeats(
+        without_repeats(
             [Mention(starts[h], heads[h], min(score, 1.0), after[h]) for h, score in scores.items()], layout
         )
         for _, scores in sorted(_link(pointers, threshold, _gendered(layout)).items())
     ]
     if join:
-        clusters = [_without_repeats(cluster, layout) for cluster in _join_namesakes(layout, clusters)]
+        clusters = [without_repeats(cluster, layout) for cluster in _join_namesakes(layout, clusters)]
     return [cluster for cluster in clusters if singletons or len(cluster) > 1]
 
 

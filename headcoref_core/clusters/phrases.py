@@ -55,6 +55,21 @@ def best_name(texts: Sequence[str], phrases: Sequence[Sequence[Morpheme]]) -> st
     return texts[min(range(len(texts)), key=rank)]
 
 
+def own_start(morphemes: Sequence[Morpheme], first: int, last: int) -> int:
+    """A name starts after an owner that only points back (이 회사의 김민준 대표), and before an underscore in it."""
+    if morphemes[first].tag == "NP" or _points_back(morphemes[first : first + 1]):
+        owned = [
+            at for at in range(first + 1, last + 1) if (morphemes[at - 1].tag, morphemes[at].tag) == ("JKG", "NNP")
+        ]
+        first = owned[-1] if owned else first
+    word = first
+    while (
+        word and morphemes[word - 1].end >= morphemes[word].start and morphemes[word - 1].tag not in ("SS", "SP", "SF")
+    ):
+        word -= 1
+    return word if any(morpheme.form == "_" for morpheme in morphemes[word : last + 1]) else first
+
+
 def _with_whole_brackets(text: str, start: int, end: int) -> Span:
     """Take in a bracket's other half where it stands next to the span; otherwise start after the lone one."""
     if _EITHER_HALF.isdisjoint(text[start:end]):

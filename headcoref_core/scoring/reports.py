@@ -16,10 +16,12 @@ from .breakdown import Compared, by_kind, by_length, kinds_in, list_errors, name
 from .links import count_replacements, link_reliability
 from .lists import as_spans
 from .matching import Match, count_matched, match_mentions, match_response
+from .meant import Judge, Tally, summarise_meant
 from .metrics import summarise
 from .significance import compare, interval
 
 REPORT_FORMAT = 1
+_DEFAULTS = Settings()
 
 
 def _scores(counts: np.ndarray) -> dict[str, Any]:
@@ -43,7 +45,7 @@ def score_report(
 def _name_spans(result: Result) -> dict[Span, Span]:
     names: dict[Span, Span] = {}
     for cluster in result["clusters"]:
-        name = next(mention for mention in cluster["mentions"] if mention["text"] == cluster["name"])
+        name = min(cluster["mentions"], key=lambda mention: mention["text"] != cluster["name"])
         names |= {(m["start"], m["end"]): (name["start"], name["end"]) for m in cluster["mentions"]}
     return names
 
@@ -52,16 +54,18 @@ def evaluation_report(
     keys: Sequence[Document],
     results: Sequence[Result],
     with_errors: bool = False,
-    language: Any = KOREAN,
+    config: Settings = _DEFAULTS,
     match: Match = "head",
 ) -> dict[str, Any]:
     compared = []
     replacements: Counter[str] = Counter()
-    for key, result, analysis in zip(keys, results, analyse(keys, config=Settings(language=language)), strict=True):
+    meant = Tally()
+    for key, result, analysis in zip(keys, results, analyse(keys, config=config), strict=True):
         matched = match_response(key, as_spans(result), match)
         compared.append(Compared(key, *matched, _name_spans(result), kinds_in(analysis)))
-        if language == KOREAN:
+        if config.language == KOREAN:
             replacements.update(count_replacements(key, Rewriter.of_result(analysis, result), compared[-1].kind_of))
+            meant.update(Judge(key, result, compared[-1].kind_of).tally())
     counts = np.array([count_matched(item.key, item.response) for item in compared])
     errors = list(list_errors(compared))
     kinds = by_kind(compared)
@@ -69,5 +73,9 @@ def evaluation_report(
     for kind, row in kinds.items():
         row |= {error: tally[kind, error] for error in ("missed", "spurious", "wrong link", "split")}
     report = {"by_length": by_length(keys, counts), "by_kind": kinds, "named_pronouns": named_pronouns(compared)}
-    report |= {"by_score": link_reliability(keys, results), "rewriting": dict(replacements)}
+    report |= {
+        "by_score": link_reliability(keys, results),
+        "rewriting": dict(replacements),
+        "who_is_meant": summarise_meant(meant),
+    }
     return _scores(counts) | report | ({"errors": errors} if with_errors else {})

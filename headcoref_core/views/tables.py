@@ -8,6 +8,13 @@ from rich.cells import cell_len
 from .terminal import one_line
 
 _TITLES = {"muc": "MUC", "b_cubed": "B³", "ceaf_e": "CEAF-φ4", "mentions": "Mentions"}
+_MEASURE_TITLES = {
+    "third_person": "Third person named",
+    "first_and_second_person": "First and second person named",
+    "speakers": "Speakers",
+    "dropped": "Dropped subjects, F1",
+    "types": "Types",
+}
 
 
 def _cell(value: Any) -> str:
@@ -46,6 +53,9 @@ def render_report(report: dict[str, Any]) -> str:
             for row in report["by_score"]
         )
         parts.append(table(["Scores from", "Links", "Mean score", "Share right"], rows))
+    if meant := report.get("who_is_meant"):
+        measures = ([_MEASURE_TITLES[name], *row.values()] for name, row in meant.items())
+        parts.append(table(["Who is meant", "Labelled", "Found", "Right", "Score"], measures))
     if report.get("rewriting"):
         parts.append(
             "Rewriting: {right} of {made} replacements are right. "

@@ -1,0 +1,46 @@
+"""The mentions that are certain: the name before each turn, and the names that the caller knows."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from ..blocks.layout import Layout
+from ..text.candidates import PARTICLE
+from ..text.names import Names
+
+_ENDS_A_NAME = rf"(?=이?(?:{PARTICLE.pattern}|씨|님|군|양|더러|하고|랑|께|[라란였었다며나든인]|\W|$))"
+
+
+class Anchor(NamedTuple):
+    """Heads with the same `entity` are one, and are never one with another anchor's."""
+
+    entity: str
+    first: int  # the mention's first morpheme
+    is_known: bool = False
+
+
+def _occurrences(text: str, names: Mapping[str, str]) -> Iterator[tuple[int, int, str]]:
+    if names:
+        listed = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+        for found in re.finditer(rf"(?<!\w)(?:{listed}){_ENDS_A_NAME}", text):
+            yield *found.span(), names[found[0]]
+
+
+def find_anchors(layout: Layout, known: Mapping[str, Names]) -> dict[int, Anchor]:
+    """For each head that ends a certain mention."""
+    page, text = layout.analysis.page, layout.analysis.clean.text
+    if page is None or not (page.turns or known):
+        return {}
+    entity_of = {alias: name for name, aliases in known.items() for alias in aliases}
+    labels = [(t.name_start, t.name_end, text[t.name_start : t.name_end]) for t in page.turns]
+    addressed = {f"{name}님": name for *_, name in labels}
+    spans = [*_occurrences(text, addressed), *labels, *_occurrences(text, entity_of)]
+    starts, heads = layout.spans[:, 0].tolist(), layout.analysis.heads
+    head_at = {int(layout.spans[head.morpheme, 1]): number for number, head in enumerate(heads) if head.string}
+    anchors = {}
+    for start, end, name in spans:
+        if end in head_at:
+            entity = entity_of.get(name, name)
+            anchors[head_at[end]] = Anchor(entity, bisect_left(starts, start), entity in known)
+    return anchors

@@ -1,0 +1,123 @@
+"""Deciding by entity, with the pointer's probabilities given."""
+
+import numpy as np
+import pytest
+from helpers import DISCOURSE, layout_of, texts_of
+
+from headcoref_core.blocks.inputs import MASKED, BlockScores
+from headcoref_core.clusters.chooser import Chooser, stored_chooser
+from headcoref_core.clusters.decoding import gather_pointers
+from headcoref_core.clusters.options import Options
+from headcoref_core.clusters.results import find_result
+from headcoref_core.settings import Settings
+from headcoref_core.text.labels import ROLES, TYPES
+
+CONFIG = Settings(**DISCOURSE)
+
+
+def resolve(text, links=None, types=None, words=None, **options):
+    """A head goes by its string, PREDICATE or QUOTATION, with a number from its second use on.
+
+    `links` gives a head's probabilities; what is left is "no mention". `words` gives a mention's morphemes.
+    """
+    layout = layout_of(text, CONFIG)
+    bare = [head.string or head.kind.name for head in layout.analysis.heads]
+    names = [name + str(bare[: at + 1].count(name)) * (name in bare[:at]) for at, name in enumerate(bare)]
+    chances, starts = np.zeros((len(names), 1 + len(names))), np.zeros((len(names), CONFIG.max_mention_length))
+    for head, targets in (links or {}).items():
+        for target, chance in targets.items():
+            chances[names.index(head), 1 + names.index(target)] = chance
+    chances[:, 0] = 1 - chances.sum(1)
+    for head, length in (words or {}).items():
+        starts[names.index(head), length - 1] = 1
+    traits = np.full((len(names), len(TYPES) + len(ROLES)), MASKED)
+    for at, name in enumerate(names):
+        traits[at, [TYPES.index((types or {}).get(name, "person")), len(TYPES)]] = 0
+    scores = BlockScores(starts, np.log(chances.clip(min=1e-30)), traits=traits)
+    return find_result(layout, gather_pointers(layout, [scores], CONFIG), CONFIG, Options(**options))
+
+
+def test_a_pronoun_goes_to_one_entity_and_never_joins_two():
+    links = {
+        "소년": {"소년": 1},
+        "노인": {"노인": 1},
+        "그": {"소년": 0.55, "노인": 0.45},
+        "그2": {"노인": 0.9, "그": 0.1},
+    }
+    result = resolve("소년이 노인을 보았다. 그는 웃었다. 그도 웃었다.", links)
+    assert texts_of(result) == [["소년", "그"], ["노인", "그"]]
+    assert [c["mentions"][1]["score"] for c in result["clusters"]] == pytest.approx([0.55, 0.945], abs=0.01)
+
+
+def test_doubt_about_a_pronoun_passes_to_the_one_that_follows_it():
+    links = {"소년": {"소년": 1}, "노인": {"노인": 1}, "그": {"소년": 0.6, "노인": 0.4}, "그2": {"그": 1}}
+    mentions = resolve("소년이 노인을 보았다. 그는 웃었다. 그는 갔다.", links)["clusters"][0]["mentions"]
+    assert mentions[2]["score"] == pytest.approx(0.6, abs=0.01)
+
+
+def test_a_pronoun_finds_a_name_that_follows_it():
+    assert texts_of(resolve("그녀는 웃었다. 소녀는 떠났다.", {"그녀": {"소녀": 0.9}})) == [["그녀", "소녀"]]
+
+
+@pytest.mark.parametrize(("between", "clusters"), [("왔다.", []), ("필명을 쓴다.", [["이광수", "김소월"]])])
+def test_two_names_merge_only_with_evidence(between, clusters):
+    links = {"이광수": {"이광수": 1}, "김소월": {"이광수": 0.9}}
+    assert texts_of(resolve(f"이광수가 {between} 김소월이 웃었다.", links)) == clusters
+
+
+STORY = "소년이 왔다. “비가 와.” 문을 닫았다. 『산』이 있었다."
+STORY_LINKS = {"소년": {"소년": 0.4}, "QUOTATION": {"소년": 0.9}, "PREDICATE3": {"소년": 0.8}}
+
+
+def test_dropped_subjects_and_speakers_bring_their_cluster_of_one():
+    result = resolve(STORY, STORY_LINKS, {"소년": "man"}, dropped=True, speakers=True)
+    assert [(c["name"], c["type"]) for c in result["clusters"]] == [("소년", "man")]
+    assert [(STORY[d["start"] : d["end"]], d["role"], d["cluster"]) for d in result["dropped"]] == [
+        ("닫았다", "subject", 0)
+    ]
+    assert [(STORY[q["start"] : q["end"]], q["cluster"]) for q in result["quotations"]] == [
+        ("“비가 와.”", 0),
+        ("『산』", None),
+    ]
+    assert resolve(STORY, STORY_LINKS) == {"clusters": []}
+    assert resolve(STORY, STORY_LINKS, dropped=True, threshold=0.85) == {"clusters": [], "dropped": []}
+
+
+def test_a_first_person_is_its_turns_speaker_whatever_the_pointer_says():
+    text = "엄마: 나는 간다.\n아들: 내가 갈게. 너는 쉬어.\n엄마: 그래."
+    links = {"아들": {"엄마": 1}, "내": {"나": 1}, "나2": {"나": 1}, "너": {"너": 1}}
+    known_heads = {head.string for head in layout_of(text, CONFIG).analysis.heads}
+    result = resolve(text, {head: own for head, own in links.items() if head in known_heads})
+    assert texts_of(result) == [["엄마", "나", "너", "엄마"], ["아들", "내"]]
+
+
+def test_a_quoted_first_person_is_not_bound_to_the_turn():
+    links = {"동생": {"동생": 1}, "나": {"동생": 1}}
+    assert texts_of(resolve("엄마: 동생이 “나는 싫어.” 하더라.\n아들: 응.", links)) == [["동생", "나"]]
+
+
+def test_known_entities_bind_keep_apart_and_give_their_name():
+    known = {"이형식": frozenset({"이형식", "형식", "이 선생"}), "박영채": frozenset({"박영채", "영채"})}
+    result = resolve("형식은 영채를 보았다. 형식적인 인사였다. 이 선생은 울었다.", {"영채": {"형식": 1}}, known=known)
+    assert texts_of(result) == [["형식", "이 선생"], ["영채"]]
+    assert [cluster["name"] for cluster in result["clusters"]] == ["이형식", "박영채"]
+
+
+def test_a_name_leaves_out_a_pointing_owner_and_keeps_an_underscore():
+    links = {"대표": {"대표": 1}, "그": {"대표": 1}}
+    assert texts_of(resolve("이 회사의 이광수 대표가 왔다. 그는 웃었다.", links, words={"대표": 5})) == [
+        ["이광수 대표", "그"]
+    ]
+    links = {"여우": {"여우": 1}, "그": {"여우": 1}}
+    assert texts_of(resolve("사용자 하얀_여우가 왔다. 그는 웃었다.", links)) == [["하얀_여우", "그"]]
+
+
+def test_stored_choosers_average_and_outlive_a_new_feature():
+    random = np.random.default_rng(0)
+    members = [
+        Chooser(*(random.integers(-3, 4, shape) / 4 for shape in [(2, units), units, units])) for units in (3, 5)
+    ]
+    features = random.normal(size=(4, 3))
+    joined = stored_chooser([m.stored("noun", ["pointer", "old"]) for m in members], "noun", ["pointer", "new", "old"])
+    mean = np.exp(np.mean([np.log(member(0, [], features[:, [0, 2]])) for member in members], 0))
+    np.testing.assert_allclose(joined(0, [], features), mean / mean.sum(), rtol=1e-5)
