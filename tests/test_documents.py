@@ -127,6 +127,16 @@ def test_an_archive_that_holds_too_much_is_refused(cli, tmp_path, monkeypatch, c
     assert code == 1 and message in errors
 
 
+@pytest.mark.parametrize(
+    ("name", "start", "message"),
+    [("a.csv", 'id,text\n1,"', "or 50 lines"), ("a.jsonl", '{"text": "a"}\n', "1,000 bad records in a row")],
+)
+def test_endless_lines_end_their_file(tmp_path, monkeypatch, name, start, message):
+    monkeypatch.setattr("headcoref_core.corpora.delimited.MAX_ROW_LINES", 50)
+    (tmp_path / name).write_text(start + "a\n" * 2000)
+    assert message in str(list(StreamReader(Skipped()).read([str(tmp_path / name)]))[-1])
+
+
 def test_every_command_has_the_same_limit_on_a_document(cli, tmp_path):
     path = write_jsonl(tmp_path / "a.jsonl", [{"text": "a" * 5_000_001, "clusters": [[[0, 1]]]}])
     for command in (["convert"], ["score", path], ["evaluate"]):

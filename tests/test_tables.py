@@ -118,7 +118,7 @@ def test_a_bad_row_is_named_and_the_rest_go_on(tmp_path):
             {},
             'no "text" column. Choose among "번호", "본문" with --text-field',
         ),
-        ("번호,리뷰\n1,가\n2,나\n", "a", {}, 'Choose among "번호", "리뷰"'),
+        ("번호,리뷰\n1,가\n2,나\n", "a", {}, '"번호", "리뷰" with --text-field; or, if this is no table'),
         ("kind,글\nimage,가\ntext,나\n", "a.csv", {}, 'Choose among "kind", "글"'),
         ("id,text\n1,가\n", "a.csv", {"text_field": "body"}, 'no "body" column'),
         ("id,text\n1,가\n", "a.csv", {"id_field": "key"}, 'no "key" column'),

@@ -13,6 +13,7 @@ from ..errors import InputError
 from .files import Source
 from .tables import FORMULA, TOP_ROWS, Row, column_key, filled, find_header
 
+MAX_ROW_LINES = 1_000_000
 _DELIMITERS = ",\t;|"
 # With one column nothing parts the cells, and a comma is part of the text.
 _NO_DELIMITER = "\x1f"
@@ -77,9 +78,11 @@ class _Lines:
         self.taken, length = [], 0
         while entry := (self._returned.popleft() if self._returned else next(self._lines, None)):
             number, line = entry
-            if line is None or (length := length + len(line)) > self._limit:
-                place = f"{self._source.name}, line {self.taken[0][0] if self.taken else number}"
-                raise InputError(f"{place}: a row past the limit of {self._limit:,} characters; the rest was not read")
+            if line is None or (length := length + len(line)) > self._limit or len(self.taken) == MAX_ROW_LINES:
+                raise InputError(
+                    f"{self._source.name}, line {self.taken[0][0] if self.taken else number}: a row past the limit of "
+                    f"{self._limit:,} characters or {MAX_ROW_LINES:,} lines; the rest was not read"
+                )
             self.taken.append((number, line))
             yield line
 

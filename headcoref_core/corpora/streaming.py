@@ -10,12 +10,13 @@ from typing import Any
 from ..errors import InputError
 from . import delimited, jsonl, kinds, parquet
 from .document import Document
-from .files import Source, open_source
+from .files import Source, open_source, suffix_of
 from .records import Record, identifier, json_values, with_tidy_keys
 from .skipped import Skipped
-from .tables import TableRecord, table_records
+from .tables import NoTextColumn, TableRecord, table_records
 
 MAX_CHARACTERS = 5_000_000
+MAX_BAD_IN_A_ROW = 1000
 _OTHER_FIELDS = 1 << 22
 _LABEL_NAME = re.compile("(?!input_).*(cluster|coref|mention|chain)", re.IGNORECASE)
 Values = Iterable[tuple[Any, str] | TableRecord | InputError]
@@ -133,7 +134,10 @@ class StreamReader:
             yield from (Item(document, record.place) for document in (found if kind == "nikl" else [found]))
 
     def _items_of(self, values: Values, source: Source) -> Iterator[Item | InputError]:
+        last_sound = 0
         for number, entry in enumerate(values, 1):
+            if number - last_sound > MAX_BAD_IN_A_ROW:
+                raise InputError(f"{source.name}: {MAX_BAD_IN_A_ROW:,} bad records in a row, so the rest was not read")
             default_id = f"{Path(source.path).name}:{number}"
             try:
                 if isinstance(entry, InputError):
@@ -142,6 +146,7 @@ class StreamReader:
                     yield self._row(entry, default_id)
                 else:
                     yield from self._record_items(Record(*entry), default_id)
+                last_sound = number
             except InputError as error:
                 yield error
 
@@ -172,6 +177,15 @@ class StreamReader:
             return _module(kind).read(source.text(), source.name)
         return _module(kind).read(source.text(), source.name, self.skipped)
 
+    def _delimited(self, source: Source) -> Iterator[Item | InputError]:
+        rows = delimited.rows(source, self.text_field, self._record_limit)
+        try:
+            yield from self._items_of(table_records(rows, source.name, self.text_field, self.id_field), source)
+        except NoTextColumn as error:
+            if self.format or suffix_of(source.path) in ("csv", "tsv"):
+                raise
+            raise InputError(f"{error}; or, if this is no table, use --format text") from None
+
     def _archive(self, source: Source) -> Iterator[Item | InputError]:
         from . import office
 
@@ -197,8 +211,7 @@ class StreamReader:
         elif kind == "JSON":
             yield from self._items_of(json_values(source.text(), source.name), source)
         elif kind in ("csv", "tsv"):
-            rows = delimited.rows(source, self.text_field, self._record_limit)
-            yield from self._items_of(table_records(rows, source.name, self.text_field, self.id_field), source)
+            yield from self._delimited(source)
         else:
             yield from (Item(document, source.name) for document in self._documents(source, kind))
 
