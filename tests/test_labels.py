@@ -5,7 +5,7 @@ import warnings
 
 import pytest
 import udapi
-from helpers import write_jsonl
+from helpers import DISCOURSE, tiny_model, write_jsonl
 
 from headcoref_core.corpora import jsonl, read_documents
 from headcoref_core.corpora.document import Dropped, Spoken, with_result
@@ -147,3 +147,20 @@ def test_koconovels_speakers_are_those_of_the_prepared_corpus(data):
         novel = list(read_documents(data / "formats/koconovel"))
     assert sum(len(document.quotations) for document in novel) > 50
     assert all(speakers(document) == speakers(prepared[document.text]) for document in novel)
+
+
+@pytest.mark.slow
+def test_the_flags_reach_every_output(cli, tokenizer, tmp_path):
+    """The model is untrained, so its answers are arbitrary, but each format must hold the same ones."""
+    tiny_model(tokenizer, **DISCOURSE).save_pretrained(tmp_path / "model")
+    tokenizer.save_pretrained(tmp_path / "model")
+    source = write_jsonl(tmp_path / "in.jsonl", [{"id": "a", "text": " ".join([TEXT] * 5)}])
+    command = ("resolve", source, "--model", tmp_path / "model", "--backend", "torch", "--threshold", 0, "--resume")
+    found = []
+    for suffix in ("jsonl", "conllu", "csv", "xlsx", "parquet"):
+        assert cli(*command, "--dropped", "--speakers", "-o", tmp_path / f"out.{suffix}")[0] == 0
+        document = next(read_documents(tmp_path / f"out.{suffix}"))
+        found.append((document.types, document.dropped, document.quotations))
+    assert all(found[0]) and found == [found[0]] * 5
+    assert cli(*command, "--dropped", "--speakers", "-o", tmp_path / "out.jsonl") == (0, "", "")
+    assert "cannot resume" in cli(*command, "--dropped", "-o", tmp_path / "out.jsonl")[2]
