@@ -27,7 +27,7 @@ from headcoref_core.settings import Settings
 
 from ..hub.backends import choose_backend
 
-_UNITS, _EPOCHS, _BATCH, _RATE, _DECAY, _DROPOUT = 48, 12, 128, 4e-3, 0.1, 0.3
+_UNITS, _EPOCHS, _BATCH, _RATE, _DECAY, _DROPOUT = 48, 8, 128, 4e-3, 0.1, 0.3
 # Each round learns from the states that the last one's choices led to.
 _ROUNDS = 2
 _FEWEST_CHOICES = 300
