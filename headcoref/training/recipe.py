@@ -36,12 +36,17 @@ def _is_a_pattern(pattern: str) -> str:
 
 class Corpus(Section):
     path: str
+    data_dir: str | None = None
     scheme: str = "entities"
     repeat: Positive = 1.0
     limit: Count | None = None
     variations: Natural = 0
     held_out: Annotated[str, AfterValidator(_is_a_pattern)] | None = None
     format: Annotated[str, Field(pattern=f"^({'|'.join(FORMATS)})$")] | None = None
+
+    def place(self) -> str:
+        """Its path, which is absolute if the corpus has a folder of its own."""
+        return self.path if self.data_dir is None else str(Path(self.data_dir, self.path).expanduser().absolute())
 
     def holds_out(self, document: Document) -> bool:
         return bool(self.held_out and re.search(self.held_out, str(document.id)))
@@ -156,13 +161,13 @@ class Recipe(Section):
         return Path(self.data_dir).expanduser() / Path(path).expanduser()
 
     def read(self, corpus: Corpus, tags_suffice: bool = False) -> list[Document]:
-        return read_labelled(self.locate(corpus.path), corpus.format, tags_suffice)[: corpus.limit]
+        return read_labelled(self.locate(corpus.place()), corpus.format, tags_suffice)[: corpus.limit]
 
     def data_files(self) -> Iterator[tuple[str, str]]:
         """Each file that the run reads, with its key."""
-        yield from (("train", corpus.path) for corpus in self.train)
-        yield from (("distillation.unlabelled", corpus.path) for corpus in self.unlabelled())
-        yield from (("dev", corpus.path) for corpus in self.dev)
+        yield from (("train", corpus.place()) for corpus in self.train)
+        yield from (("distillation.unlabelled", corpus.place()) for corpus in self.unlabelled())
+        yield from (("dev", corpus.place()) for corpus in self.dev)
         yield from (("encoder.vocabulary", path) for path in (self.encoder.vocabulary if self.encoder else []))
 
     def fingerprint(self) -> str:

@@ -30,7 +30,7 @@ from .variations import variations
 
 
 def _read_unlabelled(recipe: Recipe, corpus: Corpus) -> list[Document]:
-    files = list_files(recipe.locate(corpus.path))
+    files = list_files(recipe.locate(corpus.place()))
     documents = (d for file in files for d in read_file(file, Skipped(), corpus.format, plain_text=True))
     return [replace(document, clusters=None) for document in islice(documents, corpus.limit)]
 

@@ -31,7 +31,7 @@ class Chooser(NamedTuple):
 
 @lru_cache(maxsize=16)
 def _parsed(members: tuple[tuple[str, ...], ...], features: int) -> Chooser:
-    tables = [np.zeros((features + 2, 0), np.float32)]
+    tables: list[np.ndarray] = [np.zeros((features + 2, 0), np.float32)]
     for rows in members:
         units = len(rows[-1].split())
         tables.append(np.array([row.split() or [0] * units for row in rows], np.float32))

@@ -16,7 +16,8 @@ _RELATIVES = re.compile(
 )
 # Words by which a text says that two names are one.
 _NAMING = re.compile(
-    "이하|[본별필예아가일개]명|애칭|[호자]는|호가|이름[은이을]|닉네임|[라로]고?도? ?(?:부[르른]|불[러리렀린])|라고도|정체|[(（]"
+    "이하|[본별필예아가일개]명|애칭|[호자]는|호가|이름[은이을]|닉네임|"
+    "[라로]고?도? ?(?:부[르른]|불[러리렀린])|라고도|정체|[(（]"
 )
 _NAMING_WITHIN = 25
 
