@@ -8,12 +8,14 @@ from headcoref_core.text.edits import source_span
 from .hub.configuration_headcoref import HeadCorefConfig
 from .hub.modeling_headcoref import HeadCorefModel
 from .hub.pipeline_headcoref import HeadCorefPipeline
+from .hub.processing_headcoref import HeadCorefProcessor
 from .loading import load, load_etri, register
 
 __all__ = [
     "HeadCorefConfig",
     "HeadCorefModel",
     "HeadCorefPipeline",
+    "HeadCorefProcessor",
     "load",
     "load_etri",
     "map_dataset",

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
+import torch
+from transformers import AutoConfig, AutoModel, AutoProcessor, AutoTokenizer, PreTrainedModel
 from transformers.pipelines import PIPELINE_REGISTRY
 from transformers.utils import logging as transformers_logging
 
@@ -24,19 +25,40 @@ from headcoref_core.runtime.checkpoint_files import (
 from headcoref_core.runtime.ensemble import Ensemble
 from headcoref_core.runtime.resolver import Resolver
 
-from .baselines.span_ranker import SpanRankerModel
-from .hub.configuration_headcoref import TASK
+from .hub.configuration_headcoref import TASK, HeadCorefConfig
 from .hub.modeling_headcoref import HeadCorefModel
 from .hub.pipeline_headcoref import HeadCorefPipeline
 from .hub.pretrained import CorefModel
+from .hub.processing_headcoref import HeadCorefProcessor
+from .hub.span_ranker_config import SpanRankerConfig
 
-_MODELS = {model.config_class.model_type: model for model in (HeadCorefModel, SpanRankerModel)}
+
+class _SpanRanker:
+    """Stands in for `SpanRankerModel`, so that `baselines/` is imported only when one is made."""
+
+    config_class = SpanRankerConfig
+
+    @classmethod
+    def from_pretrained(cls, *args: Any, **kwargs: Any) -> CorefModel:
+        from .baselines.span_ranker import SpanRankerModel
+
+        return SpanRankerModel.from_pretrained(*args, **kwargs)
+
+    @classmethod
+    def _from_config(cls, *args: Any, **kwargs: Any) -> CorefModel:
+        from .baselines.span_ranker import SpanRankerModel
+
+        return SpanRankerModel._from_config(*args, **kwargs)
+
+
+_MODELS: dict[str, Any] = {HeadCorefConfig.model_type: HeadCorefModel, SpanRankerConfig.model_type: _SpanRanker}
 
 
 def register() -> None:
     for model_type, model in _MODELS.items():
         AutoConfig.register(model_type, model.config_class, exist_ok=True)
         AutoModel.register(model.config_class, model, exist_ok=True)
+    AutoProcessor.register(HeadCorefConfig, HeadCorefProcessor, exist_ok=True)
     default = {"model": (str(BUNDLED), "main")}
     PIPELINE_REGISTRY.register_pipeline(TASK, HeadCorefPipeline, AutoModel, default, "text")
     # transformers warns that a default model may change under the caller; ours is fixed by the package's version.
@@ -57,12 +79,13 @@ def no_progress_bars() -> Iterator[None]:
 def load_checkpoint(checkpoint: Checkpoint | None = None, **settings: Any) -> tuple[CorefModel, Any]:
     """The model and tokenizer in a folder or a Hub repository; by default the bundled ones."""
     folder = checkpoint_folder(checkpoint, **{name: settings.pop(name) for name in HUB_OPTIONS if name in settings})
-    kind, _ = read_settings(folder)
-    read_tokenizer(folder)  # For its checks: transformers does not say which file is at fault.
+    kind, stored = read_settings(folder)
+    read_tokenizer(folder, stored)  # For its checks: transformers does not say which file is at fault.
     with blaming(folder / "config.json"):
         if kind not in _MODELS:
             raise ValueError(f"unknown model_type {kind!r}")
-        _MODELS[kind].config_class.from_pretrained(folder)
+        with torch.device("meta"):  # What fails without weights is the settings' fault.
+            _MODELS[kind]._from_config(_MODELS[kind].config_class.from_pretrained(folder))
     with blaming(folder / WEIGHTS_FILE), no_progress_bars():
         model = _MODELS[kind].from_pretrained(str(folder), use_safetensors=True, **{"dtype": "float32", **settings})
     with blaming(folder / "tokenizer_config.json"):

@@ -10,8 +10,9 @@ from . import options
 def train(recipe: options.File, overrides: options.Overrides = None, seeds: options.Seeds = None) -> None:
     """Train a model from a recipe. Run it again to resume. With --seed N, the model goes to OUTPUT/seed-N."""
     from headcoref.training import run
-    from headcoref.training.recipe_file import read_recipe
+    from headcoref.training.recipe_file import check_seeds, read_recipe
 
+    check_seeds(seeds or [], "--seed")
     whole = read_recipe(recipe, overrides or [])
     for single in [whole.with_seed(seed) for seed in seeds or []] or [whole]:
         run.train(single)
@@ -29,8 +30,10 @@ def ablate(
     from accelerate import PartialState
 
     from headcoref.training.ablations import run_ablations
+    from headcoref.training.recipe_file import check_seeds
     from headcoref_core.views.tables import table
 
+    check_seeds(seeds or [], "--seed")
     rows = run_ablations(recipe, overrides or [], only or [], seeds or [])
     PartialState().print(table(list(rows[0]), map(dict.values, rows)))
 

@@ -29,7 +29,7 @@ def key_of(parts: Iterable[str | bytes | np.ndarray]) -> str:
         content = part.encode("utf-8", "surrogatepass") if isinstance(part, str) else part
         view = memoryview(content if isinstance(content, bytes) else np.ascontiguousarray(content).data)
         digest.update(f"{view.shape}".encode())
-        digest.update(view)
+        digest.update(view if view.nbytes else b"")
     return digest.hexdigest()[:32]
 
 

@@ -54,7 +54,7 @@ def _light_scorer(model: Any, threads: int | None, hub_options: dict[str, Any]) 
         return f"{folder}: a model with {obstacle}"
     if blueprint is None:
         return f"{folder / BLUEPRINT_FILE} is missing, damaged or for other settings, and making it"
-    tokenizer, weights = read_tokenizer(folder), read_weights(folder)
+    tokenizer, weights = read_tokenizer(folder, config), read_weights(folder)
     if weights is None:
         return f"{folder}: a checkpoint in shards or in bfloat16"
     with blaming(folder / WEIGHTS_FILE):

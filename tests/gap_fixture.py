@@ -8,7 +8,7 @@ import spacy
 from helpers import tiny_encoder
 from transformers import BertTokenizer
 
-from headcoref.gap.passages import Passage, Span
+from headcoref.gap.passages import Excerpt, Extent
 
 HEADER = "ID Text Pronoun Pronoun-offset A A-offset A-coref B B-offset B-coref URL".split()
 NAMES = {"she": ("Anna", "Beth", "Clara Holm", "Dora"), "he": ("Emil", "Finn", "Gustav Berg", "Hugo")}
@@ -18,11 +18,11 @@ OBJECT = {"she": "her", "he": "him"}
 def passage_of(marked):
     """[A name] and {the pronoun} are marked in the text."""
     spans = [
-        (m[0][0], Span(m.start() - 2 * n, m.end() - 2 * n - 2))
+        (m[0][0], Extent(m.start() - 2 * n, m.end() - 2 * n - 2))
         for n, m in enumerate(re.finditer(r"\[.*?]|{.*?}", marked))
     ]
     pronoun = next(span for mark, span in spans if mark == "{")
-    return Passage(re.sub(r"[][{}]", "", marked), pronoun, tuple(span for mark, span in spans if mark == "["))
+    return Excerpt(re.sub(r"[][{}]", "", marked), pronoun, tuple(span for mark, span in spans if mark == "["))
 
 
 def cells_of(identifier, marked, antecedent):

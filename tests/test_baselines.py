@@ -7,10 +7,10 @@ from helpers import ROOT, SEJONG, STORIES, check_result, texts_of, tiny_encoder,
 from transformers import pipeline
 
 import headcoref
-from headcoref.baselines.configuration import SpanRankerConfig
 from headcoref.baselines.inputs import SpanDocument, head_positions
 from headcoref.baselines.span_ranker import SpanRankerModel
 from headcoref.baselines.spans import SpanScorer, best_spans
+from headcoref.hub.span_ranker_config import SpanRankerConfig
 from headcoref.training.examples import ExampleMaker
 from headcoref.training.recipe_file import read_recipe
 from headcoref_core.blocks.inputs import MASKED

@@ -27,6 +27,7 @@ def test_combinations(how, expected):
     np.testing.assert_allclose(np.exp([joined.starts[0], joined.links[0]]), [expected] * 2)
 
 
+@pytest.mark.slow
 def test_an_ensemble_predicts_even_with_different_encoders(cli, members, workshop, tmp_path):
     for how in ("average", "maximum"):
         flags = ["--model", members[0], "--model", members[1], "--model", "bundled", "--combine", how, "--json"]
@@ -38,6 +39,7 @@ def test_an_ensemble_predicts_even_with_different_encoders(cli, members, worksho
         headcoref.load([members[0], tmp_path / "other"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["average", "maximum"])
 def test_the_cache_holds_the_ensembles_outputs_and_is_reused(members, workshop, tmp_path, monkeypatch, how):
     corpus = write_jsonl(tmp_path / "one.jsonl", STORIES[1:2])
@@ -51,12 +53,17 @@ def test_the_cache_holds_the_ensembles_outputs_and_is_reused(members, workshop, 
     np.testing.assert_allclose(np.exp(cached.starts), np.exp(expected.starts), atol=2e-3)
 
     with monkeypatch.context() as patch:
-        patch.delattr(teachers, "load")
+        patch.delattr(teachers, "load_checkpoint")
         train_tiny(workshop, tmp_path / "second", *settings, "training.seed=2", "model.window_length=16")
+    whole = file.read_bytes()
+    file.write_bytes(whole[:200] + bytes(8) + whole[208:])
+    train_tiny(workshop, tmp_path / "mended", *settings)
+    assert file.read_bytes() == whole
     train_tiny(workshop, tmp_path / "third", *settings, f"distillation.teachers={members[:1]}")
     assert len(list((tmp_path / "cache").iterdir())) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("form", "label_weight"), [("add", 1), ("mix", 0.8)])
 def test_the_loss_is_equation_7(members, workshop, tmp_path, form, label_weight):
     corpus = write_jsonl(tmp_path / "one.jsonl", STORIES[:1])
@@ -86,6 +93,7 @@ def test_the_loss_is_equation_7(members, workshop, tmp_path, form, label_weight)
     assert found.item() == pytest.approx((label_weight * labels + 0.2 * taught.mean()).item(), rel=1e-4)
 
 
+@pytest.mark.slow
 def test_a_smaller_student_with_another_tokenizer_learns_from_unlabelled_text(
     workshop, tokenizer, torch_coref, tmp_path
 ):

@@ -26,6 +26,7 @@ def as_flags(overrides):
     return [flag for override in overrides for flag in ("--set", override)]
 
 
+@pytest.mark.slow
 def test_two_processes_make_the_update_of_one_with_twice_the_batch(workshop, tmp_path, monkeypatch):
     # Seven documents of different lengths in steps of six: the second step leaves one process with none.
     script = tmp_path / "launch.py"
@@ -83,6 +84,7 @@ main()
 """
 
 
+@pytest.mark.slow
 def test_a_run_killed_while_saving_resumes_to_the_same_weights(workshop, tmp_path):
     settings = ["training={epochs=3, save_steps=3}"]
     whole = train_tiny(workshop, tmp_path / "whole", *settings)

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from headcoref.gap.answers import by_name, given_name_of
-from headcoref.gap.passages import Ranking, Span
+from headcoref.gap.passages import Extent, Ranking
 from headcoref.gap.reports import missed
 from headcoref.gap.scoring import score_answers
 from headcoref.gap.tsv import read_rows
@@ -155,7 +155,7 @@ def test_a_bad_answer_is_named(cli, key, tmp_path, line, cause):
 
 
 def span_of(passage, name):
-    return Span(start := passage.text.index(name), start + len(name))
+    return Extent(start := passage.text.index(name), start + len(name))
 
 
 @pytest.mark.parametrize(
@@ -164,7 +164,7 @@ def span_of(passage, name):
 )
 def test_a_found_mention_stands_for_the_given_name_that_shares_its_words(mention, index):
     passage = passage_of("Vera Lind came. Lindgren left Oslo. Dr [Vera Lind] met [Nora] Lind, and {she} sang.")
-    span = Span(passage.names[0].end - 4, passage.names[0].end) if mention == "Lind" else span_of(passage, mention)
+    span = Extent(passage.names[0].end - 4, passage.names[0].end) if mention == "Lind" else span_of(passage, mention)
     assert given_name_of(passage, span) == index
 
 

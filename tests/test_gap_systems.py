@@ -59,6 +59,7 @@ def parts(shop):
     return ["--encoder", shop / "bert", "--spacy-model", shop / "spacy", "--device", "cpu"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("setting", SETTINGS)
 @pytest.mark.parametrize("name", TRAINED)
 def test_each_trained_system_learns_the_stories(cli, shop, weights, parts, tmp_path, name, setting):
@@ -67,6 +68,7 @@ def test_each_trained_system_learns_the_stories(cli, shop, weights, parts, tmp_p
     assert json.loads(cli("gap-score", shop / "stories.tsv", tmp_path / "answers.tsv", "--json")[1])["overall"] > 90
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SYSTEMS)
 def test_answers_do_not_depend_on_the_gold_columns(cli, shop, weights, parts, tmp_path, name):
     blanked = [
@@ -89,6 +91,7 @@ def test_the_found_setting_hides_the_given_names(rows, toolkit):
     assert spy.names == {()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SYSTEMS)
 def test_odd_passages_are_ranked(toolkit, weights, name):
     system = open_system(name, weights, toolkit, (1, 1))
@@ -99,6 +102,7 @@ def test_odd_passages_are_ranked(toolkit, weights, name):
     assert all(0 <= score <= 1.001 for setting in SETTINGS for score in system.rank([odd.as_in(setting)])[0].scores)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["attention", "end-to-end", "fine-tuned"])
 def test_a_name_beyond_the_encoders_window_is_reported_and_scores_nothing(toolkit, weights, name):
     passage = passage_of("[Anna] " + "walked home " * 99 + "with [Beth], and {she} fell" + " asleep" * 99)
@@ -178,7 +182,7 @@ def test_each_passage_is_encoded_once_and_a_damaged_entry_again(shop, rows, tmp_
 
     answers, count = run()
     assert count == len(rows) and run() == (answers, 0)
-    next(tmp_path.rglob("*.safetensors")).write_bytes(b"cut")
+    next(tmp_path.rglob("*.zip")).write_bytes(b"cut")
     assert run()[1] == 1
 
 
@@ -205,6 +209,7 @@ def test_a_resumed_run_gives_the_same_weights(toolkit, rows, tmp_path, name):
     torch.testing.assert_close(*tensors, atol=0, rtol=0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", TRAINED)
 def test_two_threads_give_the_same_gradients_each_time(toolkit, rows, name):
     system = TRAINED[name](toolkit).eval()
@@ -216,7 +221,11 @@ def test_two_threads_give_the_same_gradients_each_time(toolkit, rows, name):
         return {key: weight.grad for key, weight in system.named_parameters() if weight.grad is not None}
 
     with _using_threads(2):
-        torch.testing.assert_close(gradients(), gradients(), atol=0, rtol=0)
+        first, second = gradients(), gradients()
+    torch.testing.assert_close(first, second, atol=0, rtol=0)
+    # A bias that every candidate shares cancels in a softmax, so only the matrices must learn.
+    matrices = [key for key, weight in system.named_parameters() if weight.requires_grad and weight.ndim > 1]
+    assert matrices and [key for key in matrices if key not in first or not first[key].any()] == []
 
 
 def test_the_training_command_writes_what_the_others_read(cli, shop, parts, tmp_path):
@@ -237,11 +246,13 @@ def test_a_finished_run_is_not_repeated_but_another_is_trained(toolkit, rows, tm
     assert results[0] == results[1] != results[2] and len(epochs) == 4
 
 
+@pytest.mark.slow
 def test_weights_are_as_readable_as_any_new_file(weights, tmp_path):
     (tmp_path / "new").touch()
     assert weights_file(weights, "end-to-end").stat().st_mode == (tmp_path / "new").stat().st_mode
 
 
+@pytest.mark.slow
 def test_weights_that_do_not_fit_are_refused(shop, toolkit, weights, tmp_path):
     shutil.copytree(shop / "bert", tmp_path / "bert")
     other = Toolkit(str(tmp_path / "bert"))
@@ -292,6 +303,7 @@ def test_distance_is_in_words_between_and_leaves_out_neither(tmp_path):
     assert accuracy_by_band(rows, [(True, False), *[(False, True)] * 3]) == {0: 100, 1: 50}
 
 
+@pytest.mark.slow
 def test_the_study_draws_three_pictures(cli, shop, weights, parts, tmp_path):
     code, output, _ = cli("gap-study", shop / "stories.tsv", "-o", tmp_path / "new", "--weights", weights, *parts)
     assert code == 0 and output.count("| given ") == output.count("| found ") == 3
@@ -299,6 +311,7 @@ def test_the_study_draws_three_pictures(cli, shop, weights, parts, tmp_path):
     assert pictures == {f"gap-{name}.png": b"PNG" for name in ("heads", "agreement", "distance")}
 
 
+@pytest.mark.slow
 def test_names_are_ranked_in_a_long_text_with_its_own_offsets(shop, weights):
     text = "a dog fell. " * 100_000 + "Dora walked home with Clara Holm at night, and a dog bit her."
     options = {"weights": weights, "encoder": shop / "bert", "spacy_model": shop / "spacy"}

@@ -4,7 +4,7 @@ import torch
 from helpers import STORIES, layout_of, tiny_model
 from transformers import AutoConfig, AutoModel
 
-from headcoref import HeadCorefConfig, HeadCorefModel
+from headcoref import HeadCorefConfig, HeadCorefModel, HeadCorefProcessor
 from headcoref.network.batching import Batch, pad, pad_on_device
 from headcoref.network.torch_backend import TorchBackend
 from headcoref_core.blocks.inputs import block_input
@@ -77,11 +77,19 @@ def test_auto_classes_restore_a_saved_model(tokenizer, tmp_path, rnn_type):
     assert torch.equal(run(restored, tokenizer, LONG).links, run(model, tokenizer, LONG).links)
 
 
-def test_every_parameter_takes_part(tokenizer):
-    model = tiny_model(tokenizer)
-    output = model(Batch.of([inputs_of(model, tokenizer, Passage(LONG))], model.device))
-    (output.links[..., 0].sum() + output.starts[..., 0].sum()).backward()
-    assert [name for name, parameter in model.named_parameters() if parameter.grad is None] == []
+@pytest.mark.parametrize(
+    "settings", [{}, dict.fromkeys(["use_discourse", "use_dropped", "use_speakers", "use_types"], True)], ids=str
+)
+def test_every_parameter_gets_a_gradient(tokenizer, settings):
+    model = tiny_model(tokenizer, **settings)
+    tensors = HeadCorefProcessor(tokenizer, model.config).collate(
+        [{**story, "types": ["person"] * len(story["clusters"])} for story in STORIES]
+    )
+    model(**tensors).loss.backward()
+    # These add the same to every score of a softmax, which cancels.
+    cancelling = ("attention.self.key.bias",)
+    largest = {name: float(weight.grad.abs().max()) for name, weight in model.named_parameters()}
+    assert [name for name, size in largest.items() if not size > 1e-7 and not name.endswith(cancelling)] == []
 
 
 def test_a_checkpoint_from_the_future_is_refused():
@@ -92,4 +100,4 @@ def test_a_checkpoint_from_the_future_is_refused():
 @pytest.mark.parametrize(("dtype", "fill"), [(bool, 0), (np.float16, -1e4)])
 def test_padding_on_the_device_gives_the_same_tensor(dtype, fill):
     arrays = [np.random.default_rng(0).integers(0, 2, shape).astype(dtype) for shape in [(3, 4), (5, 2), (1, 1)]]
-    assert torch.equal(pad_on_device(arrays, "cpu", fill), pad(arrays, torch.device("cpu"), fill))
+    assert torch.equal(pad_on_device(arrays, torch.device("cpu"), fill), pad(arrays, torch.device("cpu"), fill))

@@ -20,6 +20,7 @@ def resolve_with(site, elsewhere):
     return texts_of(json.loads(done.stdout))[0][:2]
 
 
+@pytest.mark.slow
 def test_a_wheel_resolves_text_offline(tmp_path):
     ignored = shutil.ignore_patterns(".*", "runs", "build", "*.egg-info", "__pycache__")
     shutil.copytree(ROOT, tmp_path / "source", ignore=ignored)
@@ -35,6 +36,7 @@ def test_a_wheel_resolves_text_offline(tmp_path):
         assert (tmp_path / "mine" / name).read_bytes() == (ROOT / name).read_bytes()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="not a git checkout")
 def test_an_install_from_git_resolves_text_offline(tmp_path):
     run_python("-m", "pip", "install", *OFFLINE, "--target", tmp_path / "site", f"git+{ROOT.as_uri()}")

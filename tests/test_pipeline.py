@@ -92,6 +92,7 @@ def test_a_loaded_model_finds_its_tokenizer_and_a_damaged_one_is_an_error(saved,
         pipeline("korean-coref", model=str(tmp_path / "damaged"))
 
 
+@pytest.mark.slow
 def test_a_saved_folder_works_without_the_package(saved, torch_coref, tmp_path):
     script = f"""{WITHOUT_PACKAGE}
 import json

@@ -1,5 +1,4 @@
 import pytest
-import sru
 import torch
 
 from headcoref.network.recurrent import BiSRU
@@ -12,8 +11,11 @@ def outputs_and_gradients(module, run, inputs, weights):
     return [outputs, *torch.autograd.grad((outputs * weights).sum(), [inputs, *module.parameters()])]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("input_size", [10, 7], ids=["three matrices", "four matrices"])
 def test_outputs_and_gradients_match_the_sru_package(input_size):
+    import sru  # This compiles C++.
+
     torch.manual_seed(0)
     theirs = sru.SRU(input_size, 5, num_layers=2, bidirectional=True, rescale=False)
     for parameter in theirs.parameters():
@@ -27,6 +29,7 @@ def test_outputs_and_gradients_match_the_sru_package(input_size):
     expected = outputs_and_gradients(
         theirs, lambda x: theirs(x.transpose(0, 1), mask_pad=~mask.T)[0].transpose(0, 1), inputs, weights
     )
+    assert all(tensor.abs().max() > 1e-3 for tensor in expected)
     for module in (ours, selected):
         found = outputs_and_gradients(module, lambda x, module=module: module(x, mask), inputs, weights)
         torch.testing.assert_close(found, expected, atol=2e-5, rtol=1e-4)

@@ -10,6 +10,7 @@ from headcoref.training.loop import Loop
 from headcoref_core.errors import InputError
 
 
+@pytest.mark.slow
 def test_a_tiny_model_learns_its_corpus_with_blank_documents_in_it(workshop, tmp_path):
     blanks = [{"id": n, "text": text, "clusters": []} for n, text in enumerate(["", " ", "\n", "\u200b", "그녀", "."])]
     corpus = write_jsonl(tmp_path / "corpus.jsonl", blanks + STORIES)
@@ -48,6 +49,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(workshop, tmp_path, monk
     torch.testing.assert_close(resumed, whole, atol=0, rtol=0)
 
 
+@pytest.mark.slow
 def test_the_script_shows_progress_and_never_overwrites_another_checkpoint(workshop, tmp_path):
     done = run_python(ROOT / "train_accelerate.py", workshop / "tiny.toml", "--set", f"output={tmp_path}")
     assert b"8/8" in done.stderr
@@ -70,3 +72,26 @@ def test_a_trimmed_vocabulary_keeps_its_vectors_and_true_offsets(tokenizer):
     text = "Москва 𠀋 Japan 세종"
     start, end = trimmed(text, return_offsets_mapping=True)["offset_mapping"][-1]
     assert text[start:end].strip() == "세종"
+
+
+def test_a_run_that_diverges_stops_and_saves_no_model(cli, workshop, tmp_path):
+    code, _, errors = cli(
+        "train", workshop / "tiny.toml", "--set", f"output={tmp_path}", "--set", "training.learning_rate=1e9"
+    )
+    assert code == 1 and "training diverged by step" in errors.splitlines()[-1]
+    assert not list(tmp_path.glob("*.safetensors"))
+
+
+@pytest.mark.parametrize(("save_steps", "file"), [(1, "/training-state.safetensors"), (0, "")])
+def test_a_full_disk_is_one_line_with_the_path(cli, workshop, tmp_path, save_steps, file):
+    resource = pytest.importorskip("resource")
+    flags = ["--set", f"output={tmp_path}", "--set", f"training.save_steps={save_steps}"]
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (500_000, limits[1]))
+    try:
+        code, _, errors = cli("train", workshop / "tiny.toml", *flags)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert code == 1 and errors.splitlines()[-1].startswith(f"headcoref: {tmp_path}{file}: ")
+    assert cli("train", workshop / "tiny.toml", *flags)[0] == 0
+    assert len({path.stat().st_mode for path in tmp_path.iterdir() if path.is_file()}) == 1

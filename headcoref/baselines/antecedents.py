@@ -8,7 +8,7 @@ from headcoref_core.blocks.features import BUCKET_OF_DISTANCE, BUCKETS
 from headcoref_core.blocks.inputs import MASKED
 from headcoref_core.blocks.matching import STRING_RELATIONS
 
-from .configuration import SpanRankerConfig
+from ..hub.span_ranker_config import SpanRankerConfig
 from .inputs import SpanDocument
 
 # Bounds the memory of the pair tensors on a long document.

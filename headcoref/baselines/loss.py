@@ -15,7 +15,7 @@ from headcoref_core.blocks.inputs import MASKED, BlockInput
 from headcoref_core.blocks.targets import NO_MENTION, Gold
 
 from .inputs import SpanBatch, head_positions
-from .scorer import Ranking
+from .scorer import RankedSpans
 
 
 def _gold_clusters(blocks: Sequence[BlockInput], gold: Gold, shape: torch.Size) -> np.ndarray:
@@ -27,7 +27,7 @@ def _gold_clusters(blocks: Sequence[BlockInput], gold: Gold, shape: torch.Size) 
     return clusters
 
 
-def _document_loss(ranking: Ranking, blocks: Sequence[BlockInput], gold: Gold) -> Tensor:
+def _document_loss(ranking: RankedSpans, blocks: Sequence[BlockInput], gold: Gold) -> Tensor:
     scores = ranking.mention_scores
     clusters = torch.from_numpy(_gold_clusters(blocks, gold, scores.shape)).to(scores.device)
     is_mention = (clusters != NO_MENTION) & (scores > MASKED)

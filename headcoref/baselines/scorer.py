@@ -18,7 +18,7 @@ from .inputs import NO_HEAD, SpanBatch
 _NEGLIGIBLE = 1e-3
 
 
-class Ranking(NamedTuple):
+class RankedSpans(NamedTuple):
     """One document's output."""
 
     mention_scores: Tensor  # [starts, widths], log-odds
@@ -28,7 +28,7 @@ class Ranking(NamedTuple):
     links: Tensor  # [spans, 1 + candidates], log-probabilities
 
 
-def _as_pointers(ranking: Ranking, head_at: np.ndarray, layout: Layout) -> Pointers:
+def _as_pointers(ranking: RankedSpans, head_at: np.ndarray, layout: Layout) -> Pointers:
     """Of the spans that end at one noun, the likeliest mention stands for it. Those that end at no noun are dropped."""
     chances = ranking.mention_scores[ranking.starts, ranking.ends - ranking.starts].sigmoid().cpu().numpy()
     lengths, earlier = (ranking.ends - ranking.starts).tolist(), ranking.earlier.cpu().numpy()

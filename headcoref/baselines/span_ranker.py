@@ -8,11 +8,11 @@ from torch import Tensor, nn
 from headcoref_core.runtime.scorer import Scorer
 
 from ..hub.pretrained import CorefModel
+from ..hub.span_ranker_config import SpanRankerConfig
 from ..network.recurrent import recurrent_stack
 from .antecedents import AntecedentRanker
-from .configuration import SpanRankerConfig
 from .inputs import SpanBatch, SpanDocument
-from .scorer import Ranking, SpanRankerScorer
+from .scorer import RankedSpans, SpanRankerScorer
 from .spans import SpanScorer, best_spans
 
 # About one span in a hundred and fifty is a mention. Starting there saves the steps that it takes to learn so.
@@ -35,14 +35,14 @@ class SpanRankerModel(CorefModel):
     def own_scorer(self, tokenizer: Any, threads: int | None) -> Scorer:
         return SpanRankerScorer(self, tokenizer, threads)
 
-    def _rank(self, states: Tensor, document: SpanDocument) -> Ranking:
+    def _rank(self, states: Tensor, document: SpanDocument) -> RankedSpans:
         scores = self.spans.scores(self.dropout(states), document.sentences) + _PRIOR_LOG_ODDS
         starts, ends = best_spans(scores, math.ceil(self.config.span_ratio * len(states)))
         own_scores = scores.flatten().index_select(0, starts * scores.shape[1] + ends - starts)
         earlier, links = self.antecedents(self.spans.represent(states, starts, ends), own_scores, ends, document)
-        return Ranking(scores, starts, ends, earlier, links)
+        return RankedSpans(scores, starts, ends, earlier, links)
 
-    def forward(self, batch: SpanBatch) -> list[Ranking]:
+    def forward(self, batch: SpanBatch) -> list[RankedSpans]:
         states, mask = self.encode(batch.read)[0], batch.read.morpheme_mask
         if self.context_rnn is not None:
             states = self.context_rnn(states, mask)

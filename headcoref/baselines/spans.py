@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from headcoref_core.blocks.inputs import MASKED
 
-from .configuration import SpanRankerConfig
+from ..hub.span_ranker_config import SpanRankerConfig
 
 
 def _bands(values: Tensor, widths: int, fill: float = 0) -> Tensor:

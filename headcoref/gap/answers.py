@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from .passages import Answer, Passage, Ranking, Setting, Span
+from .passages import Answer, Excerpt, Extent, Ranking, Setting
 
 WORD = re.compile(r"[^\W_]+")
 
@@ -14,11 +14,11 @@ def holds(longer: str, shorter: str) -> bool:
     return bool(inner.strip()) and inner in outer
 
 
-def given_name_of(passage: Passage, mention: Span) -> int | None:
+def given_name_of(passage: Excerpt, mention: Extent) -> int | None:
     """Which given name a found mention stands for: the one at its place, else one that is or holds or is part of it."""
     said = passage[mention]
 
-    def fit(name: Span) -> tuple[int, int]:
+    def fit(name: Extent) -> tuple[int, int]:
         shared = min(name.end, mention.end) - max(name.start, mention.start)
         return max(shared, 0), holds(passage[name], said) + holds(said, passage[name])
 
@@ -27,19 +27,19 @@ def given_name_of(passage: Passage, mention: Span) -> int | None:
     return best if any(fit(names[best])) else None
 
 
-def choice(ranking: Ranking) -> Span | None:
+def choice(ranking: Ranking) -> Extent | None:
     best = max(range(len(ranking.scores)), key=ranking.scores.__getitem__, default=None)
     return None if best is None or ranking.scores[best] <= ranking.neither else ranking.candidates[best]
 
 
-def answer_for(passage: Passage, chosen: Span | None, setting: Setting) -> Answer:
+def answer_for(passage: Excerpt, chosen: Extent | None, setting: Setting) -> Answer:
     if chosen is None:
         return False, False
     index = passage.names.index(chosen) if setting == "given" else given_name_of(passage, chosen)
     return index == 0, index == 1
 
 
-def same_names(passage: Passage, mentions: Sequence[Span]) -> list[list[int]]:
+def same_names(passage: Excerpt, mentions: Sequence[Extent]) -> list[list[int]]:
     """Groups of mentions. A short name joins a longer one if that is the only one to hold it."""
     spellings = {passage[mention] for mention in mentions}
     fullest = {
@@ -52,7 +52,7 @@ def same_names(passage: Passage, mentions: Sequence[Span]) -> list[list[int]]:
     return list(groups.values())
 
 
-def by_name(passage: Passage, ranking: Ranking, shares: bool = True) -> Ranking:
+def by_name(passage: Excerpt, ranking: Ranking, shares: bool = True) -> Ranking:
     """One entry for each found name, at its best mention. Scores that are `shares` of one whole are added up."""
     if passage.names:
         return ranking

@@ -7,7 +7,7 @@ import numpy as np
 from headcoref_core.errors import InputError
 
 from .answers import by_name
-from .passages import Passage, Ranking, Span
+from .passages import Excerpt, Extent, Ranking
 from .toolkit import Encoding, Toolkit
 
 # Layer and head, from 1. `headcoref gap-study` finds it the best on GAP's validation file in both settings.
@@ -17,7 +17,7 @@ PAPER_HEAD = (9, 11)
 Rule = Callable[[np.ndarray], np.ndarray]
 
 
-def head_scores(encoding: Encoding, candidates: Sequence[Span]) -> np.ndarray:
+def head_scores(encoding: Encoding, candidates: Sequence[Extent]) -> np.ndarray:
     """[layers, heads, candidates]. A subword gets the attention to all its occurrences, and a name their mean."""
     ids, inside = encoding.tokens.ids, encoding.tokens.inside(candidates)
     weights = (ids[:, None] == ids).astype(np.float32) @ (inside / inside.sum(1, keepdims=True).clip(1)).T
@@ -47,12 +47,12 @@ class AttentionRule:
     def __init__(self, toolkit: Toolkit, rule: Rule) -> None:
         self.toolkit, self.rule = toolkit, rule
 
-    def _rank(self, passage: Passage, encoding: Encoding, candidates: list[Span]) -> Ranking:
+    def _rank(self, passage: Excerpt, encoding: Encoding, candidates: list[Extent]) -> Ranking:
         scores = self.rule(head_scores(encoding, candidates)).tolist() if candidates else []
         names = by_name(passage, Ranking(candidates, scores, 0.0), shares=False)
         total = sum(names.scores) or 1.0
         return names._replace(scores=[score / total for score in names.scores])
 
-    def rank(self, passages: Sequence[Passage]) -> list[Ranking]:
+    def rank(self, passages: Sequence[Excerpt]) -> list[Ranking]:
         candidates = self.toolkit.finder.candidates(passages)
         return list(map(self._rank, passages, self.toolkit.encode(passages), candidates))

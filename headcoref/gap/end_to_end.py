@@ -18,11 +18,11 @@ from torch.nn import functional
 from headcoref_core.blocks.inputs import MASKED
 
 from ..baselines.antecedents import AntecedentRanker
-from ..baselines.configuration import SpanRankerConfig
 from ..baselines.inputs import SpanDocument
 from ..baselines.spans import SpanScorer, best_spans
+from ..hub.span_ranker_config import SpanRankerConfig
 from .answers import by_name, given_name_of
-from .passages import PRONOUNS, Answer, Passage, Ranking, Row, Span
+from .passages import PRONOUNS, Answer, Excerpt, Extent, Ranking, Row
 from .system import Schedule, TrainedSystem
 from .toolkit import Encoding, Toolkit
 
@@ -37,25 +37,25 @@ _LEAST_CHANCE = 0.3
 
 @dataclass
 class _Input:
-    passage: Passage
-    words: list[Span]
+    passage: Excerpt
+    words: list[Extent]
     states: Tensor  # [words, width]
 
     @classmethod
-    def of(cls, passage: Passage, encoding: Encoding) -> "_Input":
+    def of(cls, passage: Excerpt, encoding: Encoding) -> "_Input":
         words = encoding.tokens.word_spans()
         return cls(passage, words, encoding.mean_states(words).half())
 
     def __len__(self) -> int:
         return len(self.words)
 
-    def place(self, span: Span) -> tuple[int, int] | None:
+    def place(self, span: Extent) -> tuple[int, int] | None:
         """A span's first and last word. One that is too wide keeps its beginning."""
         inside = [index for index, word in enumerate(self.words) if word.overlaps(span)]
         return (inside[0], inside[:_MOST_WORDS][-1]) if inside else None
 
-    def span(self, place: tuple[int, int]) -> Span:
-        return Span(self.words[place[0]].start, self.words[place[1]].end)
+    def span(self, place: tuple[int, int]) -> Extent:
+        return Extent(self.words[place[0]].start, self.words[place[1]].end)
 
     def sentences(self) -> np.ndarray:
         words = [self.passage[word] for word in self.words]
@@ -78,7 +78,7 @@ class _Output(NamedTuple):
     with_pronoun: Tensor  # [places], the probability of being in the pronoun's cluster
 
 
-def _is_name(passage: Passage, span: Span) -> bool:
+def _is_name(passage: Excerpt, span: Extent) -> bool:
     text = passage[span]
     return text != text.lower() and text.lower() not in PRONOUNS and not span.overlaps(passage.pronoun)
 
@@ -124,7 +124,7 @@ class EndToEnd(TrainedSystem):
         chances = links.new_zeros(len(places), len(places)).scatter_add(1, earlier, links[:, 1:].exp())
         return _Output(scores, places, same_cluster(chances)[places.index(known[0])])
 
-    def _inputs(self, passages: Sequence[Passage]) -> list[_Input]:
+    def _inputs(self, passages: Sequence[Excerpt]) -> list[_Input]:
         return list(map(_Input.of, passages, self.toolkit.encode(passages)))
 
     def lessons(self, rows: Sequence[Row]) -> Callable[[Random], Sequence[_Lesson]]:
@@ -175,7 +175,7 @@ class EndToEnd(TrainedSystem):
         names = {span: chance for place, chance in chances.items() if _is_name(passage, span := given.span(place))}
         return by_name(passage, Ranking(list(names), list(names.values()), _LEAST_CHANCE), shares=False)
 
-    def rank(self, passages: Sequence[Passage]) -> list[Ranking]:
+    def rank(self, passages: Sequence[Excerpt]) -> list[Ranking]:
         inputs = self._inputs(passages)
         with torch.no_grad():
             return list(map(self._rank, inputs))

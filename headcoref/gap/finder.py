@@ -9,7 +9,7 @@ from typing import Any
 
 from headcoref_core.errors import InputError
 
-from .passages import Passage, Span
+from .passages import Excerpt, Extent
 
 SPACY_MODEL = "en_core_web_md"
 _NOT_NAMES = {"DATE", "TIME", "CARDINAL", "ORDINAL", "MONEY", "PERCENT", "QUANTITY"}
@@ -25,12 +25,12 @@ def _is_in_name(word: Any) -> bool:
     return word.pos_ == "PROPN" or (word.ent_type_ == "PERSON" and word.pos_ != "PART")
 
 
-def _runs(document: Any) -> list[Span]:
-    text, runs, previous = document.text, list[Span](), None
+def _runs(document: Any) -> list[Extent]:
+    text, runs, previous = document.text, list[Extent](), None
     for word in filter(_is_in_name, document):
         starts_another = previous is None or (word.ent_iob_ == "B" and word.ent_type_ == previous.ent_type_)
         goes_on = not starts_another and _WITHIN_A_NAME.fullmatch(text, runs[-1].end, word.idx)
-        runs.append(Span(runs.pop().start if goes_on else word.idx, word.idx + len(word)))
+        runs.append(Extent(runs.pop().start if goes_on else word.idx, word.idx + len(word)))
         previous = word
     return runs
 
@@ -73,7 +73,7 @@ class Finder:
             raise InputError(self._missing)
         return self._model
 
-    def parse(self, passages: Sequence[Passage]) -> list[Any]:
+    def parse(self, passages: Sequence[Excerpt]) -> list[Any]:
         """Only the latest call's parses are remembered."""
         texts = [passage.plain_text for passage in passages]
         parsed = {text: self._parsed.get(text) for text in texts}
@@ -82,7 +82,7 @@ class Finder:
         self._parsed = parsed or self._parsed
         return [parsed[text] for text in texts]
 
-    def candidates(self, passages: Sequence[Passage]) -> list[list[Span]]:
+    def candidates(self, passages: Sequence[Excerpt]) -> list[list[Extent]]:
         """A passage's given names, or else those that are found in it."""
         documents = iter(self.parse([passage for passage in passages if not passage.names]))
         return [

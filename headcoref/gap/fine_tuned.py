@@ -14,7 +14,7 @@ from headcoref_core.blocks.inputs import MASKED
 from ..network.batching import pad
 from ..network.torch_backend import weights_fingerprint
 from .answers import WORD, by_name
-from .passages import Passage, Ranking, Row, Span
+from .passages import Excerpt, Extent, Ranking, Row
 from .renaming import Renamer, with_other_gender
 from .system import SIGNED_BUCKETS, Schedule, TrainedSystem, signed_buckets
 from .tokens import Tokens, encoder_inputs
@@ -43,9 +43,9 @@ class _Lesson(_Input):
     right: np.ndarray  # [subwords]
 
 
-def _subwords_of_names(passage: Passage, tokens: Tokens) -> np.ndarray:
+def _subwords_of_names(passage: Excerpt, tokens: Tokens) -> np.ndarray:
     """[names, subwords]: each given name, and wherever else a word stands that only this name has."""
-    words = [Span(*word.span()) for word in WORD.finditer(passage.text) if word[0][0].isupper() and len(word[0]) > 1]
+    words = [Extent(*word.span()) for word in WORD.finditer(passage.text) if word[0][0].isupper() and len(word[0]) > 1]
     own = [set(WORD.findall(passage[name])) for name in passage.names]
     elsewhere = [
         tokens.inside([word for word in words if [passage[word] in each for each in own] == only]).any(0)
@@ -80,7 +80,7 @@ class FineTuned(TrainedSystem):
         own = [weight for name, weight in self.named_parameters() if not name.startswith("encoder.")]
         return [{"params": tuned, "lr": _ENCODER_LEARNING_RATE}, {"params": own}]
 
-    def _input(self, passage: Passage) -> _Input:
+    def _input(self, passage: Excerpt) -> _Input:
         tokens = self.toolkit.tokens(passage)
         roles = np.where(tokens.inside(passage.names).any(0), _GIVEN_NAME, _PLAIN)
         roles[tokens.pronoun] = _PRONOUN
@@ -129,7 +129,7 @@ class FineTuned(TrainedSystem):
     def _chances(self, batch: Sequence[_Input]) -> list[dict[str, Tensor]]:
         return [{"chances": row[: len(each)].exp()} for row, each in zip(self(batch), batch, strict=True)]
 
-    def rank(self, passages: Sequence[Passage]) -> list[Ranking]:
+    def rank(self, passages: Sequence[Excerpt]) -> list[Ranking]:
         inputs = [self._input(passage) for passage in passages]
         # What half-trained weights give is not worth keeping.
         fingerprint = None if self.roles.requires_grad else lambda: weights_fingerprint(self)

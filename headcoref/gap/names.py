@@ -12,7 +12,7 @@ from headcoref_core.errors import InputError
 
 from .answers import WORD
 from .finder import SPACY_MODEL
-from .passages import PRONOUNS, Passage, Span
+from .passages import PRONOUNS, Excerpt, Extent
 from .systems import System, open_system
 from .toolkit import ENCODER, Toolkit
 from .weights import DEFAULT_FOLDER, weights_file
@@ -23,7 +23,7 @@ _SPACE = re.compile(r"\s")
 _one_call_at_a_time = Lock()
 
 
-def _pronoun_at(text: str, offset: int) -> Span:
+def _pronoun_at(text: str, offset: int) -> Extent:
     if not 0 <= offset < len(text):
         raise InputError(f"offset {offset} is outside the text, which has {len(text)} characters")
     word = WORD.match(text, offset)
@@ -31,14 +31,14 @@ def _pronoun_at(text: str, offset: int) -> Span:
         raise InputError(
             f"no third-person pronoun starts at offset {offset}, where the text has {text[offset:][:20]!r}"
         )
-    return Span(*word.span())
+    return Extent(*word.span())
 
 
-def _window(text: str, pronoun: Span) -> Span:
+def _window(text: str, pronoun: Extent) -> Extent:
     """Cut between words."""
     start, end = max(pronoun.start - _MOST_BEFORE, 0), pronoun.end + _MOST_AFTER
     before, after = _SPACE.search(text, start, pronoun.start), _SPACE.search(text, end, end + _MOST_AFTER)
-    return Span(before.end() if before and start else start, after.start() if after else end + _MOST_AFTER)
+    return Extent(before.end() if before and start else start, after.start() if after else end + _MOST_AFTER)
 
 
 @lru_cache(maxsize=2)
@@ -62,7 +62,7 @@ def rank_names(
         raise TypeError(f"text must be a string, not {type(text).__name__}")
     pronoun = _pronoun_at(text, operator.index(offset))
     first, last = _window(text, pronoun)
-    passage = Passage(text[first:last], Span(pronoun.start - first, pronoun.end - first))
+    passage = Excerpt(text[first:last], Extent(pronoun.start - first, pronoun.end - first))
     folder = Path(weights).absolute()
     written = path.stat().st_mtime_ns if (path := weights_file(folder, system)).is_file() else 0
     with _one_call_at_a_time:

@@ -13,26 +13,26 @@ PRONOUNS = {*GENDERS, *"it its itself they them their theirs themselves".split()
 Answer = tuple[bool, bool]
 
 
-class Span(NamedTuple):
+class Extent(NamedTuple):
     start: int
     end: int
 
-    def overlaps(self, other: "Span") -> bool:
+    def overlaps(self, other: "Extent") -> bool:
         return self.start < other.end and other.start < self.end
 
-    def gap_to(self, other: "Span") -> int:
+    def gap_to(self, other: "Extent") -> int:
         return max(self.start - other.end, other.start - self.end, 0)
 
 
 @dataclass(frozen=True)
-class Passage:
+class Excerpt:
     """All that a system sees. Without `names`, it must find its own candidates."""
 
     text: str
-    pronoun: Span
-    names: tuple[Span, ...] = ()
+    pronoun: Extent
+    names: tuple[Extent, ...] = ()
 
-    def __getitem__(self, span: Span) -> str:
+    def __getitem__(self, span: Extent) -> str:
         return self.text[span.start : span.end]
 
     @property
@@ -44,14 +44,14 @@ class Passage:
     def gender(self) -> str | None:
         return GENDERS.get(self[self.pronoun].lower())
 
-    def as_in(self, setting: Setting) -> "Passage":
+    def as_in(self, setting: Setting) -> "Excerpt":
         return self if setting == "given" else replace(self, names=())
 
 
 @dataclass(frozen=True)
 class Row:
     id: str
-    passage: Passage
+    passage: Excerpt
     gold: Answer | None = None
 
     @property
@@ -60,13 +60,13 @@ class Row:
         return self.gold
 
     @property
-    def antecedent(self) -> Span | None:
+    def antecedent(self) -> Extent | None:
         return next((name for name, right in zip(self.passage.names, self.labels, strict=True) if right), None)
 
 
 class Ranking(NamedTuple):
     """A score for each candidate, and the score that one must beat to be chosen."""
 
-    candidates: list[Span]
+    candidates: list[Extent]
     scores: list[float]
     neither: float

@@ -15,7 +15,7 @@ from headcoref_core.errors import InputError
 
 from ..baselines.antecedents import with_no_antecedent
 from .answers import answer_for, by_name
-from .passages import SETTINGS, Passage, Ranking, Row, Span
+from .passages import SETTINGS, Excerpt, Extent, Ranking, Row
 from .ranker_features import MEASURES, VECTORS_A_MENTION, measures, word_weights
 from .system import Base, Schedule, TrainedSystem
 from .toolkit import Toolkit
@@ -25,7 +25,7 @@ _HIDDEN_SIZES, _DROPOUT = (1000, 500, 500), 0.6
 
 @dataclass
 class _Input:
-    candidates: list[Span]
+    candidates: list[Extent]
     vectors: Tensor  # [words, width]
     weights: Tensor  # [1 + candidates, vectors, words], the pronoun first
     measures: Tensor  # [candidates, MEASURES]
@@ -48,10 +48,10 @@ class _MentionRanker(TrainedSystem):
         for inputs, outputs in ((first, second), (second, third), (third, 1)):
             self.layers.extend([nn.ReLU(), nn.Dropout(_DROPOUT), nn.Linear(inputs, outputs)])
 
-    def word_vectors(self, passages: Sequence[Passage], documents: Sequence[Any]) -> list[Tensor]:
+    def word_vectors(self, passages: Sequence[Excerpt], documents: Sequence[Any]) -> list[Tensor]:
         raise NotImplementedError
 
-    def _inputs(self, passages: Sequence[Passage]) -> list[_Input]:
+    def _inputs(self, passages: Sequence[Excerpt]) -> list[_Input]:
         finder = self.toolkit.finder
         documents, candidates = finder.parse(passages), finder.candidates(passages)
         return [
@@ -91,7 +91,7 @@ class _MentionRanker(TrainedSystem):
         wrong = ~self.tensor(pad_sequence(list(right), batch_first=True))
         return -self(inputs).masked_fill(wrong, MASKED).logsumexp(-1).sum()
 
-    def rank(self, passages: Sequence[Passage]) -> list[Ranking]:
+    def rank(self, passages: Sequence[Excerpt]) -> list[Ranking]:
         inputs, size, rankings = self._inputs(passages), self.schedule.batch_size, []
         for first in range(0, len(inputs), size):
             with torch.no_grad():
@@ -112,7 +112,7 @@ class StaticRanker(_MentionRanker):
     def base(self) -> Base:
         return Base.of(self.toolkit.finder.model_name, self.toolkit.finder.full_model().vocab.vectors.data)
 
-    def word_vectors(self, passages: Sequence[Passage], documents: Sequence[Any]) -> list[Tensor]:
+    def word_vectors(self, passages: Sequence[Excerpt], documents: Sequence[Any]) -> list[Tensor]:
         return [torch.stack([torch.tensor(word.vector) for word in document]) for document in documents]
 
 
@@ -121,8 +121,8 @@ class BertRanker(_MentionRanker):
         toolkit.finder.full_model()
         super().__init__(toolkit, toolkit.encoder_config.hidden_size)
 
-    def word_vectors(self, passages: Sequence[Passage], documents: Sequence[Any]) -> list[Tensor]:
+    def word_vectors(self, passages: Sequence[Excerpt], documents: Sequence[Any]) -> list[Tensor]:
         return [
-            encoding.mean_states([Span(word.idx, word.idx + len(word)) for word in document])
+            encoding.mean_states([Extent(word.idx, word.idx + len(word)) for word in document])
             for encoding, document in zip(self.toolkit.encode(passages), documents, strict=True)
         ]

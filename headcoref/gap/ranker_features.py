@@ -7,18 +7,18 @@ import numpy as np
 
 from headcoref_core.blocks.features import BUCKETS
 
-from .passages import Passage, Span
+from .passages import Excerpt, Extent
 from .system import buckets
 
 VECTORS_A_MENTION = 11
 MEASURES = 3 * (BUCKETS + 1) + 3
 
 
-def _words(document: Any, span: Span) -> Any:
+def _words(document: Any, span: Extent) -> Any:
     return document.char_span(*span, alignment_mode="expand")
 
 
-def word_weights(document: Any, spans: Sequence[Span]) -> np.ndarray:
+def word_weights(document: Any, spans: Sequence[Extent]) -> np.ndarray:
     """[spans, vectors, words]: the words that each of a mention's vectors is the mean of."""
     weights = np.zeros((len(spans), VECTORS_A_MENTION, len(document)), np.float32)
     for own, span in zip(weights, spans, strict=True):
@@ -36,10 +36,10 @@ def word_weights(document: Any, spans: Sequence[Span]) -> np.ndarray:
     return weights / weights.sum(-1, keepdims=True).clip(1)
 
 
-def measures(passage: Passage, document: Any, candidates: Sequence[Span]) -> np.ndarray:
+def measures(passage: Excerpt, document: Any, candidates: Sequence[Extent]) -> np.ndarray:
     """[candidates, MEASURES]: distances and length, each as a number and as a bucket, and three flags."""
     pronoun, rows = _words(document, passage.pronoun).start, []
-    entities = [Span(entity.start_char, entity.end_char) for entity in document.ents]
+    entities = [Extent(entity.start_char, entity.end_char) for entity in document.ents]
     for span in candidates:
         words = _words(document, span)
         sizes = np.array(

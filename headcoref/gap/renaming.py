@@ -9,7 +9,7 @@ from random import Random
 from headcoref_core.text.edits import Edit, apply_edits
 
 from .answers import WORD
-from .passages import Passage, Row, Span
+from .passages import Excerpt, Extent, Row
 
 _NAME_WORD = re.compile(r"\b[A-Z][a-z]+\b")
 _PAIRS = [
@@ -31,10 +31,10 @@ def _rewritten(row: Row, changes: Sequence[tuple[re.Match[str], str]]) -> Row:
     passage = row.passage
     text = apply_edits(passage.text, [Edit(start=old.start(), end=old.end(), replacement=new) for old, new in changes])
 
-    def moved(span: Span) -> Span:
-        return Span(*(at + sum(len(new) - len(old[0]) for old, new in changes if old.end() <= at) for at in span))
+    def moved(span: Extent) -> Extent:
+        return Extent(*(at + sum(len(new) - len(old[0]) for old, new in changes if old.end() <= at) for at in span))
 
-    return replace(row, passage=Passage(text, moved(passage.pronoun), tuple(map(moved, passage.names))))
+    return replace(row, passage=Excerpt(text, moved(passage.pronoun), tuple(map(moved, passage.names))))
 
 
 def with_other_gender(row: Row) -> Row:

@@ -10,7 +10,7 @@ from headcoref_core.views.tables import table, with_interval
 
 from .answers import answer_for
 from .attention import PAPER_HEAD
-from .passages import SETTINGS, Answer, Row, Span
+from .passages import SETTINGS, Answer, Extent, Row
 from .scoring import overall_interval, score_answers
 from .systems import SYSTEMS, TRAINED, System, answers_of, open_system
 from .toolkit import Toolkit
@@ -26,7 +26,7 @@ def trained_systems(weights: Path) -> list[str]:
     return present
 
 
-def missed(rows: Sequence[Row], candidates: Sequence[Sequence[Span]]) -> dict[str, float]:
+def missed(rows: Sequence[Row], candidates: Sequence[Sequence[Extent]]) -> dict[str, float]:
     """The percentages of antecedents that no candidate stands for, and whose bounds no candidate has."""
     pairs = [(row, found) for row, found in zip(rows, candidates, strict=True) if row.antecedent]
     lost = sum(all(answer_for(row.passage, name, "found") != row.gold for name in found) for row, found in pairs)

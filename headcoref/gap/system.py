@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from headcoref_core.blocks.features import BUCKET_OF_DISTANCE, BUCKETS
 
-from .passages import Passage, Ranking, Row
+from .passages import Excerpt, Ranking, Row
 from .toolkit import Toolkit
 
 SIGNED_BUCKETS = 2 * BUCKETS
@@ -67,7 +67,7 @@ class TrainedSystem(nn.Module):
         """Summed over the examples."""
         raise NotImplementedError
 
-    def rank(self, passages: Sequence[Passage]) -> list[Ranking]:
+    def rank(self, passages: Sequence[Excerpt]) -> list[Ranking]:
         raise NotImplementedError
 
     def tensor(self, array: Any) -> Tensor:

@@ -10,7 +10,7 @@ from .answers import answer_for, choice
 from .attention import BEST_HEAD, VARIANTS, AttentionRule, one_head
 from .end_to_end import EndToEnd
 from .fine_tuned import FineTuned
-from .passages import Answer, Passage, Ranking, Row, Setting
+from .passages import Answer, Excerpt, Ranking, Row, Setting
 from .ranker import BertRanker, StaticRanker
 from .system import TrainedSystem
 from .toolkit import Toolkit
@@ -26,7 +26,7 @@ SYSTEMS = ("attention", *VARIANTS, *TRAINED)
 
 
 class System(Protocol):
-    def rank(self, passages: Sequence[Passage]) -> list[Ranking]: ...
+    def rank(self, passages: Sequence[Excerpt]) -> list[Ranking]: ...
 
 
 def open_system(name: str, weights: Path, toolkit: Toolkit, head: tuple[int, int] = BEST_HEAD) -> System:

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from ..network.batching import pad
-from .passages import Passage, Span
+from .passages import Excerpt, Extent
 
 NO_WORD = -1
 
@@ -25,7 +25,7 @@ class Tokens:
     pronoun: int
 
     @classmethod
-    def of(cls, passage: Passage, tokenizer: Any, limit: int) -> "Tokens":
+    def of(cls, passage: Excerpt, tokenizer: Any, limit: int) -> "Tokens":
         """A passage that is too long is cut to a window, most of which lies before the pronoun."""
         cut = tokenizer(passage.plain_text, return_offsets_mapping=True, split_special_tokens=True, verbose=False)
         starts, ends = np.array(cut["offset_mapping"]).T
@@ -39,11 +39,11 @@ class Tokens:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def word_spans(self) -> list[Span]:
+    def word_spans(self) -> list[Extent]:
         firsts = np.flatnonzero(np.diff(self.words)) + 1
-        return list(map(Span, self.starts[firsts[:-1]].tolist(), self.ends[firsts[1:] - 1].tolist()))
+        return list(map(Extent, self.starts[firsts[:-1]].tolist(), self.ends[firsts[1:] - 1].tolist()))
 
-    def inside(self, spans: Sequence[Span]) -> np.ndarray:
+    def inside(self, spans: Sequence[Extent]) -> np.ndarray:
         """[spans, subwords]. A span outside the window has none."""
         starts, ends = np.array(spans, int).reshape(-1, 2).T[..., None]
         return (self.starts < ends) & (self.ends > starts)

@@ -9,20 +9,21 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 import torch
 from safetensors import SafetensorError
+from safetensors.torch import load, save
 from torch import Tensor
 from tqdm import tqdm
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.utils import logging as transformers_logging
 
+from headcoref_core.cache import Cache, cache_folder, key_of
 from headcoref_core.errors import InputError
 from headcoref_core.runtime.checkpoint_files import checkpoint_name
 
 from ..hub.backends import check_device
 from ..loading import no_progress_bars
 from ..network.torch_backend import weights_fingerprint
-from .cache import PassageCache
 from .finder import SPACY_MODEL, Finder
-from .passages import Passage, Span
+from .passages import Excerpt, Extent
 from .tokens import Tokens, by_length, encoder_inputs
 
 ENCODER = "google-bert/bert-base-uncased"
@@ -35,7 +36,7 @@ class Encoding(NamedTuple):
     states: Tensor  # [subwords, width]
     attention: Tensor  # [layers, heads, subwords], from the pronoun
 
-    def mean_states(self, spans: Sequence[Span]) -> Tensor:
+    def mean_states(self, spans: Sequence[Extent]) -> Tensor:
         inside = torch.from_numpy(self.tokens.inside(spans)).float()
         return inside / inside.sum(1, keepdim=True).clamp(min=1) @ self.states.float()
 
@@ -107,7 +108,7 @@ class Toolkit:
     def autocast(self) -> AbstractContextManager[Any]:
         return torch.autocast(self.device.type, torch.bfloat16, _has_fast_bfloat16(self.device))
 
-    def tokens(self, passage: Passage) -> Tokens:
+    def tokens(self, passage: Excerpt) -> Tokens:
         tokens = Tokens.of(passage, self.tokenizer, self.encoder_config.max_position_embeddings)
         for name, inside in zip(passage.names, tokens.inside(passage.names), strict=True):
             if not inside.any():
@@ -123,8 +124,9 @@ class Toolkit:
         fingerprint: Callable[[], str] | None,
     ) -> list[dict[str, Tensor]]:
         """A network's output for each item, from the cache where it is there."""
-        cache = PassageCache(fingerprint()) if self.uses_cache and fingerprint else None
-        results = [cache.get(key(item)) if cache else {} for item in items]
+        cache = Cache(fingerprint(), cache_folder() / "gap") if self.uses_cache and fingerprint else None
+        entries = (cache and cache.get(key_of(key(item))) for item in items)
+        results = [load(entry["tensors"]) if entry else {} for entry in entries]
         wanted = [index for index, result in enumerate(results) if not result]
         bar = tqdm(desc="Encoding", total=len(wanted), unit=" passages", disable=None, leave=False, delay=2)
         with bar, torch.no_grad(), self.autocast():
@@ -132,8 +134,12 @@ class Toolkit:
                 indexes = [wanted[place] for place in batch]
                 for index, result in zip(indexes, network([items[index] for index in indexes]), strict=True):
                     results[index] = {name: tensor.cpu().contiguous() for name, tensor in result.items()}
-                    if cache:
-                        cache.put(key(items[index]), results[index])
+                    try:
+                        if cache:
+                            cache.put(key_of(key(items[index])), {"tensors": save(results[index])})
+                    except OSError as error:
+                        warnings.warn(f"{cache_folder()}: encodings are not kept ({error.strerror})", stacklevel=2)
+                        cache = None
                 bar.update(len(batch))
         return results
 
@@ -150,7 +156,7 @@ class Toolkit:
             for row, tokens in enumerate(batch)
         ]
 
-    def encode(self, passages: Sequence[Passage]) -> list[Encoding]:
+    def encode(self, passages: Sequence[Excerpt]) -> list[Encoding]:
         """One pass of the frozen encoder serves both settings and every system but the fine-tuned one."""
         cut = [self.tokens(passage) for passage in passages]
         results = self.run(self._encode, cut, lambda t: (t.ids, np.array([t.pronoun])), lambda: self.fingerprint)

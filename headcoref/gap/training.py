@@ -6,19 +6,19 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
-from tqdm import tqdm
 
 from headcoref_core.atomic import remove_leftovers
 from headcoref_core.errors import InputError
 
-from ..training.state import STATE_FILE, Progress, load_state, save_state
+from ..training.epochs import Epochs
+from ..training.state import STATE_FILE, Progress
 from .passages import SETTINGS, Row
 from .scoring import score_answers
-from .system import TrainedSystem
+from .system import Schedule, TrainedSystem
 from .systems import TRAINED, answers_of
 from .tokens import by_length
 from .toolkit import Toolkit
@@ -26,6 +26,23 @@ from .weights import save_weights, trained_weights, training_record
 
 _WARM_UP_SHARE = 0.1
 _BATCHES_SORTED_TOGETHER = 8
+
+
+class _Run(NamedTuple):
+    """All that decides the weights."""
+
+    name: str
+    rows: Sequence[Row]
+    validation: Sequence[Row]
+    encoder: str
+    spacy_model: str
+    schedule: Schedule
+    seed: int
+
+    def digest(self) -> str:
+        # Stored runs know two classes by these names.
+        written = repr(tuple(self)).replace("Excerpt(text=", "Passage(text=").replace("Extent(start=", "Span(start=")
+        return hashlib.sha256(written.encode()).hexdigest()
 
 
 def _batches(examples: Sequence[Any], size: int, random: Random) -> list[list[Any]]:
@@ -36,28 +53,54 @@ def _batches(examples: Sequence[Any], size: int, random: Random) -> list[list[An
     return random.sample(batches, len(batches))
 
 
-def _rate(progress: Progress) -> float:
-    """The share of the full learning rate."""
-    done = (progress.step + 0.5) / progress.total_steps
-    return min(done / _WARM_UP_SHARE, (1 - done) / (1 - _WARM_UP_SHARE))
-
-
-def _run_epoch(system: TrainedSystem, batches: list[list[Any]], optimizer: Any, progress: Progress) -> float:
-    system.train()
-    total = 0.0
-    for batch in tqdm(batches, f"Epoch {len(progress.history) + 1}", disable=None, leave=False):
+class _SystemEpochs(Epochs):
+    def __init__(
+        self, system: TrainedSystem, run: _Run, digest: str, folder: Path, report: Callable[[dict[str, Any]], object]
+    ) -> None:
+        schedule = run.schedule
+        optimizer = torch.optim.AdamW(
+            system.parameter_groups(), schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True
+        )
         for group in optimizer.param_groups:
-            group["lr"] = group.setdefault("full_lr", group["lr"]) * _rate(progress)
-        with system.toolkit.autocast():
-            loss = system.loss(batch)
+            group["peak_lr"] = group["lr"]
+        steps = math.ceil(len(run.rows) / schedule.batch_size)
+        fresh = Progress(digest, schedule.batch_size, schedule.epochs * steps)
+        super().__init__(system, optimizer, fresh, steps, folder, save_steps=steps)
+        self.plan, self.report, self.lessons, self.summed_loss = run, report, system.lessons(run.rows), 0.0
+
+    def _batches(self, epoch: int) -> list[list[Any]]:
+        random = Random(f"{self.plan.seed} {epoch + 1}")
+        torch.manual_seed(random.getrandbits(63))
+        batches = _batches(self.lessons(random), self.plan.schedule.batch_size, random)
+        self.model.train()
+        self.summed_loss = 0.0
+        return batches
+
+    def _rate(self) -> float:
+        done = (self.progress.step + 0.5) / self.progress.total_steps
+        return min(done / _WARM_UP_SHARE, (1 - done) / (1 - _WARM_UP_SHARE))
+
+    def _backward(self, batch: list[Any]) -> Tensor:
+        with self.model.toolkit.autocast():
+            loss = self.model.loss(batch)
         (loss / len(batch)).backward()
-        torch.nn.utils.clip_grad_norm_(system.parameters(), 1.0)
-        optimizer.step()
-        optimizer.zero_grad()
-        progress.step += 1
-        total += loss.item()
-    system.eval()
-    return total / sum(map(len, batches))
+        torch.nn.utils.clip_grad_norm_(self.model.parameters(), 1.0)
+        self.summed_loss += loss.item()
+        return loss.detach() / len(batch)
+
+    def _validate(self) -> dict[str, Any]:
+        rows, system = self.plan.validation, self.model.eval()
+        scores: dict[str, Any] = {
+            setting: score_answers(rows, answers_of(system, rows, setting)) for setting in SETTINGS
+        }
+        mean = sum(score["overall"] for score in scores.values()) / len(scores)
+        return {"loss": self.summed_loss / len(self.plan.rows), **scores, "mean": mean}
+
+    def _weights(self) -> dict[str, Tensor]:
+        return trained_weights(self.model)
+
+    def _announce(self, entry: dict[str, Any]) -> None:
+        self.report(entry)
 
 
 def train_system(
@@ -75,38 +118,19 @@ def train_system(
         raise InputError(f"{name!r} cannot be trained. These can: {', '.join(TRAINED)}.")
     kind = TRAINED[name]
     schedule = replace(kind.schedule, epochs=epochs or kind.schedule.epochs)
-    run = repr((name, rows, validation, toolkit.encoder_name, toolkit.finder.model_name, schedule, seed))
-    digest = hashlib.sha256(run.encode()).hexdigest()
+    run = _Run(name, rows, validation, toolkit.encoder_name, toolkit.finder.model_name, schedule, seed)
+    digest = run.digest()
     if (finished := training_record(weights, name)).get("run") == digest:
         return finished["epochs"][finished["best"] - 1]
     folder = weights / name
     folder.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(seed)
     system = kind(toolkit).to(toolkit.device)
-    optimizer = torch.optim.AdamW(
-        system.parameter_groups(), schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True
-    )
-    steps = schedule.epochs * math.ceil(len(rows) / schedule.batch_size)
-    progress, best = Progress(digest, schedule.batch_size, steps), dict[str, Tensor]()
-    if (folder / STATE_FILE).exists():
-        progress, best = load_state(folder, progress, system, optimizer)
+    loop = _SystemEpochs(system, run, digest, folder, report)
     remove_leftovers(folder / STATE_FILE)
-    lessons = system.lessons(rows)
-    for epoch in range(len(progress.history) + 1, schedule.epochs + 1):
-        random = Random(f"{seed} {epoch}")
-        torch.manual_seed(random.getrandbits(63))
-        loss = _run_epoch(system, _batches(lessons(random), schedule.batch_size, random), optimizer, progress)
-        scores: dict[str, Any] = {
-            setting: score_answers(validation, answers_of(system, validation, setting)) for setting in SETTINGS
-        }
-        mean = sum(score["overall"] for score in scores.values()) / len(scores)
-        progress.history.append({"epoch": epoch, "loss": loss, **scores, "mean": mean})
-        if progress.best is progress.history[-1]:
-            best = {key: tensor.detach().cpu().clone() for key, tensor in trained_weights(system).items()}
-        save_state(folder, progress, system, optimizer, best)
-        report(progress.history[-1])
+    progress = loop.run()
     assert progress.best is not None
     record = {"run": digest, "seed": seed, "best": progress.best["epoch"], "epochs": progress.history}
-    save_weights(weights, name, system, best, record)
+    save_weights(weights, name, system, loop.best_weights, record)
     (folder / STATE_FILE).unlink()
     return progress.best

@@ -9,7 +9,7 @@ from pathlib import Path
 from headcoref_core.corpora.files import display_name, read_text
 from headcoref_core.errors import InputError
 
-from .passages import GENDERS, PRONOUNS, Answer, Passage, Row, Span
+from .passages import GENDERS, PRONOUNS, Answer, Excerpt, Extent, Row
 
 _COLUMNS = ("ID", "Text", "Pronoun", "Pronoun-offset", "A", "A-offset", "B", "B-offset")
 _GOLD_COLUMNS = ("A-coref", "B-coref")
@@ -59,18 +59,18 @@ def _truth(cell: str, column: str) -> bool:
     return truth
 
 
-def _stands_alone(text: str, span: Span) -> bool:
+def _stands_alone(text: str, span: Extent) -> bool:
     return not (text[span.start - 1 : span.start].isalpha() or text[span.end : span.end + 1].isalpha())
 
 
-def _span(cells: Cells, column: str) -> Span:
+def _span(cells: Cells, column: str) -> Extent:
     text, word, offset = cells["Text"], cells[column].strip(), cells[f"{column}-offset"].strip()
     if not word:
         raise InputError(f"{column} is empty")
     if not (number := _WHOLE_NUMBER.fullmatch(offset)):
         raise InputError(f"{column}-offset is {offset[:40]!r}, and must be a whole number")
     start = int(number[1].replace(",", ""))
-    span = Span(start, start + len(word))
+    span = Extent(start, start + len(word))
     # A name may run into a suffix, but the "he" of "she" is a wrong offset.
     must_stand_alone = column == "Pronoun"
     if text.startswith(word, start) and (not must_stand_alone or _stands_alone(text, span)):
@@ -89,7 +89,7 @@ def _row(cells: Cells, labelled: bool) -> Row:
     pronoun, *names = (_span(cells, column) for column in ("Pronoun", "A", "B"))
     if names[0] == names[1]:
         raise InputError("A and B are the same words")
-    passage = Passage(cells["Text"], pronoun, tuple(names))
+    passage = Excerpt(cells["Text"], pronoun, tuple(names))
     if passage[pronoun].lower() not in (allowed := GENDERS if labelled else PRONOUNS):
         raise InputError(f"Pronoun is {passage[pronoun][:40]!r}, and must be one of {', '.join(sorted(allowed))}")
     if not labelled:

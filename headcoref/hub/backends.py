@@ -11,7 +11,6 @@ from headcoref_core.runtime.onnx_graphs import unsupported_setting
 from headcoref_core.runtime.scorer import Scorer
 
 from ..network.torch_backend import TorchBackend
-from .graphs import graphs_of
 
 
 def _installed(package: str) -> bool:
@@ -46,12 +45,14 @@ def choose_backend(model: Any, tokenizer: Any, backend: str, threads: int | None
     on_cpu = model.device.type == "cpu"
     if backend == "onnx" and not on_cpu:
         raise ValueError('backend="onnx" runs on a CPU. Pass device="cpu", or use backend="torch".')
-    if backend == "onnx" or (backend == "auto" and on_cpu and all(map(_installed, ("headcoref", "onnxruntime")))):
-        obstacle = unsupported_setting(model.config)
+    if backend == "onnx" or (
+        backend == "auto" and on_cpu and all(map(_installed, ("headcoref", "onnx", "onnxruntime")))
+    ):
+        obstacle = unsupported_setting(model.config) if model.dtype == torch.float32 else f"dtype={model.dtype}"
         if obstacle is None:
-            from headcoref_core.runtime.onnx_backend import OnnxBackend
+            from .live_onnx import LiveOnnxBackend
 
-            return OnnxBackend(model.config, tokenizer, graphs_of(model), threads)
+            return LiveOnnxBackend(model, tokenizer, threads)
         if backend == "onnx":
             raise ValueError(f'The ONNX graph does not cover {obstacle}. Use backend="torch".')
     return TorchBackend(model, tokenizer, threads)

@@ -10,6 +10,13 @@ from headcoref_core.text.languages import LANGUAGES
 from .remote_code import AUTO_MAP
 
 
+class _RegisteredTask(dict[str, Any]):
+    """Tells `pipeline` the task, but not to take it from here, which would demand to run the folder's code."""
+
+    def __contains__(self, task: object) -> bool:
+        return False
+
+
 class HeadCorefConfig(PreTrainedConfig, Settings):
     """Settings of a `HeadCorefModel`; `docs/model.md` explains each."""
 
@@ -23,8 +30,7 @@ class HeadCorefConfig(PreTrainedConfig, Settings):
         if not isinstance(self.encoder_config, PreTrainedConfig):
             self.encoder_config = AutoConfig.for_model(**(self.encoder_config or {"model_type": "bert"}))
         if __name__.startswith("headcoref."):
-            # The installed package has registered the task; this entry would make `pipeline` demand remote code.
-            kwargs.pop("custom_pipelines", None)
+            kwargs["custom_pipelines"] = _RegisteredTask({TASK: {}})
         super().__post_init__(**kwargs)
 
     def to_dict(self) -> dict[str, Any]:

@@ -1,24 +1,31 @@
 """The BERT-SRU pointer network of Park et al. 2020."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 from transformers.utils import ModelOutput
 
 from ..network.batching import Batch, ReadBatch
+from ..network.keywords import from_keywords
 from ..network.layers import AntecedentPointer, EdgePointer, GatedSelfAttention, Traits, select
+from ..network.losses import TargetBatch, Totals, pointer_loss, tagging_loss
 from ..network.recurrent import recurrent_stack
 from .configuration_headcoref import HeadCorefConfig
 from .pipeline_headcoref import HeadCorefPipeline  # noqa: F401  This import makes the pipeline travel with the model.
 from .pretrained import CorefModel
+from .processing_headcoref import HeadCorefProcessor  # noqa: F401  And this the processor.
+
+# The defaults of a recipe's `alpha` and `tagging_weight`.
+_LINK_SHARE, _TAGGING_WEIGHT = 0.9, 0.1
 
 
 @dataclass
 class HeadCorefOutput(ModelOutput):
-    """Log-probabilities of both pointers, and the tagging heads' logits."""
+    """Log-probabilities of both pointers, and the tagging heads' logits, with the loss if there are labels."""
 
+    loss: Tensor | None = None
     starts: Tensor | None = None  # [blocks, heads, start offsets]
     links: Tensor | None = None  # [blocks, heads, 1 + candidates]
     tags: dict[str, Tensor] | None = None  # each [blocks, morphemes, labels - 1]
@@ -41,6 +48,7 @@ class HeadCorefModel(CorefModel):
     """Links the heads of noun phrases, and points to where each phrase starts."""
 
     config_class = HeadCorefConfig
+    accepts_loss_kwargs = False
 
     def __init__(self, config: HeadCorefConfig) -> None:
         super().__init__(config)
@@ -79,8 +87,17 @@ class HeadCorefModel(CorefModel):
         sources, targets = self.antecedent_pointer.project(heads, morphemes, batch)
         return BlockStates(starts, sources, targets, ends, self.traits(heads) if self.traits else None, tags)
 
-    def forward(self, batch: Batch) -> HeadCorefOutput:
+    def _loss(self, output: HeadCorefOutput, batch: Batch, targets: TargetBatch) -> Tensor:
+        counted = (batch.read.head_mask, targets.links.any(-1), targets.starts.any(-1), batch.read.labels)
+        totals = Totals(*(max(1, int(mask.count_nonzero())) for mask in counted))
+        loss = pointer_loss(output, batch, targets, totals, _LINK_SHARE, self.config.use_discourse)
+        return loss + _TAGGING_WEIGHT * tagging_loss(output, batch, totals)
+
+    def forward(self, batch: Batch | None = None, labels: Tensor | None = None, **tensors: Any) -> HeadCorefOutput:
+        """Takes the keyword tensors of `HeadCorefProcessor`, or a `Batch`."""
+        batch, targets = from_keywords({**tensors, "labels": labels}) if batch is None else (batch, None)
         read = self.read(batch.read)
         candidates = read.targets.flatten(0, 1).index_select(0, batch.candidate_rows.flatten())
         links = self.antecedent_pointer(read.sources, candidates.unflatten(0, batch.candidate_rows.shape), batch.link)
-        return HeadCorefOutput(starts=read.starts, links=links, tags=read.tags, ends=read.ends, traits=read.traits)
+        output = HeadCorefOutput(starts=read.starts, links=links, tags=read.tags, ends=read.ends, traits=read.traits)
+        return output if targets is None else replace(output, loss=self._loss(output, batch, targets))

@@ -10,11 +10,16 @@ from torch import Tensor
 from headcoref_core.blocks.inputs import BlockInput
 
 
+def _send(array: np.ndarray, device: torch.device) -> Tensor:
+    # CUDA takes its own copy before it returns. Apple's GPU would read the array later, when it is gone.
+    return torch.from_numpy(array).to(device, non_blocking=device.type == "cuda")
+
+
 def pad_on_device(arrays: Sequence[np.ndarray], device: torch.device, fill: float) -> Tensor:
     """Stack matrices, sending the device only their values. Writing and copying the padding would starve a GPU."""
     shapes = np.array([array.shape for array in arrays])
-    values = torch.from_numpy(np.concatenate([array.ravel() for array in arrays])).to(device, non_blocking=True)
-    limits = torch.from_numpy(shapes).to(device, non_blocking=True)
+    values = _send(np.concatenate([array.ravel() for array in arrays]), device)
+    limits = _send(shapes, device)
     rows, columns = (torch.arange(shapes[:, axis].max(), device=device) < limits[:, axis, None] for axis in (0, 1))
     inside = rows[:, :, None] & columns[:, None]
     return values.new_full(inside.shape, fill).masked_scatter_(inside, values)
@@ -27,7 +32,7 @@ def pad(arrays: Sequence[np.ndarray], device: torch.device, fill: float = 0) -> 
     padded = np.full((len(arrays), *np.max([array.shape for array in arrays], axis=0)), fill, arrays[0].dtype)
     for row, array in zip(padded, arrays, strict=True):
         row[tuple(map(slice, array.shape))] = array
-    tensor = torch.from_numpy(padded).to(device, non_blocking=True)
+    tensor = _send(padded, device)
     return tensor.long() if padded.dtype.kind == "i" else tensor
 
 

@@ -1,5 +1,6 @@
 """The one sequential part of an SRU: its cell states, with a hand-written gradient."""
 
+import warnings
 from functools import cache
 from typing import Any
 
@@ -8,10 +9,19 @@ from torch import Tensor
 
 
 @cache
-def _gpu_kernels() -> Any:
+def _gpu_kernels(device: torch.device) -> Any:
     try:
         from .sru_triton import KERNELS
     except ImportError:
+        return None
+    # Triton compiles at the first launch, and raises errors of many kinds, as when there is no C compiler.
+    try:
+        probe = torch.zeros(1, 1, device=device, dtype=torch.float32)
+        KERNELS[0](probe, probe, probe[0])
+        KERNELS[1](probe, probe)
+    except Exception as error:
+        cause = " ".join(str(error).split())[:200]
+        warnings.warn(f"The SRU runs as a slower loop, since Triton cannot build its kernels: {cause}", stacklevel=2)
         return None
     return KERNELS
 
@@ -34,7 +44,8 @@ def _scan_backward(gradients: Tensor, slopes: Tensor) -> Tensor:
 
 
 def _scans(like: Tensor) -> Any:
-    return (like.is_cuda and like.dtype == torch.float32 and _gpu_kernels()) or (_scan_forward, _scan_backward)
+    kernels = like.is_cuda and like.dtype == torch.float32 and _gpu_kernels(like.device)
+    return kernels or (_scan_forward, _scan_backward)
 
 
 def shifted(cells: Tensor) -> Tensor:

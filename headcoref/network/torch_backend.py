@@ -1,5 +1,6 @@
 """Run the network in torch: block by block on a CPU, in half-precision batches on a GPU."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from threading import Lock
@@ -17,6 +18,16 @@ from .batching import LinkBatch, ReadBatch, pad
 Item = TypeVar("Item")
 # torch's thread count is shared, so two callers at once would each put back the other's.
 _changing_threads = Lock()
+_FIRST_PROCESS = os.getpid()
+
+
+def _unlock() -> None:
+    global _changing_threads
+    _changing_threads = Lock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_unlock)
 
 
 @contextmanager
@@ -32,6 +43,8 @@ def _using_threads(count: int) -> Iterator[None]:
 
 @contextmanager
 def running(model: Any, threads: int | None) -> Iterator[None]:
+    if os.getpid() != _FIRST_PROCESS:
+        threads = 1  # torch's threads do not survive a fork, and a child that waits for them hangs.
     with (
         nullcontext() if threads is None else _using_threads(threads),
         torch.inference_mode(),

@@ -1,4 +1,4 @@
-"""The training loop."""
+"""A recipe's epochs, on one process or several."""
 
 import math
 from collections.abc import Sequence
@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import torch
 from accelerate import Accelerator
-from tqdm.auto import tqdm
 
+from .epochs import Epochs
 from .examples import Example
 from .losses import ranking_step_loss, step_loss, totals_of
 from .recipe import Recipe, Training
-from .state import STATE_FILE, Progress, load_state, save_state
+from .state import Progress
 from .validation import Validator
 
 
@@ -33,7 +33,7 @@ def _make_optimizer(model: Any, settings: Training) -> torch.optim.Optimizer:
     )
 
 
-class Loop:
+class Loop(Epochs):
     """Trains `model` in place. `corpora` pairs each corpus's examples with how often an epoch shows them."""
 
     def __init__(
@@ -45,7 +45,8 @@ class Loop:
         validator: Validator | None,
     ) -> None:
         self.recipe, self.settings, self.accelerator = recipe, recipe.training, accelerator
-        self.model, self.corpora, self.validator = model, corpora, validator
+        self.corpora, self.validator = corpora, validator
+        self.is_main_process, self.hides_bar = accelerator.is_main_process, not accelerator.is_main_process
         self.loss = step_loss if recipe.span_ranker is None else ranking_step_loss
         if self.settings.gradient_checkpointing:
             model.encoder.gradient_checkpointing_enable({"use_reentrant": False})
@@ -55,17 +56,14 @@ class Loop:
         if accelerator.device.type == "cpu" and accelerator.mixed_precision == "bf16":
             model.encoder.set_attn_implementation("eager")  # The fused kernel's gradient is slow there.
         optimizer = _make_optimizer(model.to(accelerator.device).train(), self.settings)
-        self.network, self.optimizer = accelerator.prepare(model, optimizer)
+        self.network, prepared = accelerator.prepare(model, optimizer)
 
         a_step = self.settings.batch_size * self.settings.gradient_accumulation * accelerator.num_processes
-        self.steps_an_epoch = math.ceil(len(self._epoch_order(0)) / a_step)
-        self.progress = Progress(recipe.fingerprint(), a_step, self.steps_an_epoch * self.settings.epochs)
-        self.best_weights: dict[str, torch.Tensor] = {}
-        self.folder = Path(recipe.output)
-        if (self.folder / STATE_FILE).exists():
-            self.progress, self.best_weights = load_state(self.folder, self.progress, model, optimizer)
-            if accelerator.scaler is not None and self.progress.loss_scaler:
-                accelerator.scaler.load_state_dict(self.progress.loss_scaler)
+        steps = math.ceil(len(self._epoch_order(0)) / a_step)
+        fresh = Progress(recipe.fingerprint(), a_step, steps * self.settings.epochs)
+        super().__init__(model, prepared, fresh, steps, Path(recipe.output), self.settings.save_steps)
+        if accelerator.scaler is not None and self.progress.loss_scaler:
+            accelerator.scaler.load_state_dict(self.progress.loss_scaler)
 
     def _epoch_order(self, epoch: int) -> list[Example]:
         random = np.random.default_rng([self.settings.seed, epoch])
@@ -75,15 +73,17 @@ class Loop:
             shown += [examples[index] for index in chosen]
         return [shown[index] for index in random.permutation(len(shown))]
 
-    def _set_learning_rate(self) -> None:
+    def _batches(self, epoch: int) -> list[list[Example]]:
+        order, size = self._epoch_order(epoch), self.progress.documents_a_step
+        return [order[at : at + size] for at in range(0, len(order), size)]
+
+    def _rate(self) -> float:
         step, total = self.progress.step, self.progress.total_steps
         warmup = math.ceil(self.settings.warmup * total)
-        share = (step + 1) / warmup if step < warmup else (total - step) / (total - warmup)
-        for group in self.optimizer.param_groups:
-            group["lr"] = share * group["peak_lr"]
+        return (step + 1) / warmup if step < warmup else (total - step) / (total - warmup)
 
-    def _step(self, examples: list[Example]) -> torch.Tensor:
-        """One update from the examples of all processes; returns this process's share of the loss."""
+    def _backward(self, examples: list[Example]) -> torch.Tensor:
+        """From the examples of all processes; returns this process's share of the loss."""
         accelerator, settings = self.accelerator, self.settings
         torch.manual_seed(hash((settings.seed, self.progress.step, accelerator.process_index)) % 2**63)
         totals = totals_of(examples)
@@ -97,56 +97,30 @@ class Loop:
                 accelerator.backward(loss * accelerator.num_processes)  # The exchange averages; we want the sum.
             share += loss.detach()
         accelerator.clip_grad_norm_(self.network.parameters(), settings.max_gradient_norm)
-        self._set_learning_rate()
-        self.optimizer.step()
-        self.optimizer.zero_grad()
         return share
 
-    def _validate(self, epoch: int, bar: tqdm) -> None:
+    def _whole_loss(self, loss: torch.Tensor) -> torch.Tensor:
+        whole = self.accelerator.reduce(loss, "sum")
+        self.accelerator.log({"loss": whole.item()}, self.progress.step)
+        return whole
+
+    def _validate(self) -> dict[str, Any] | None:
         if self.validator is None:
-            return
+            return None
         scores = self.validator()
-        entry = {"epoch": epoch, "mean": scores.mean, "dev": scores.by_corpus, "thresholds": scores.thresholds}
-        self.progress.history.append(entry)
-        if self.progress.best is entry:
-            self.best_weights = {name: tensor.detach().clone() for name, tensor in self.model.state_dict().items()}
-        self.accelerator.log(
-            {f"dev/{Path(path).name}": f1 for path, f1 in scores.by_corpus.items()}, self.progress.step
-        )
-        if self.accelerator.is_main_process:
-            listed = ", ".join(f"{Path(path).name} {f1:.1f}" for path, f1 in scores.by_corpus.items())
-            bar.write(f"epoch {epoch}: dev CoNLL F1 {scores.mean:.1f} ({listed})")
+        return {"mean": scores.mean, "dev": scores.by_corpus, "thresholds": scores.thresholds}
+
+    def _announce(self, entry: dict[str, Any]) -> None:
+        scores = [(Path(path).name, f1) for path, f1 in entry["dev"].items()]
+        self.accelerator.log({f"dev/{name}": f1 for name, f1 in scores}, self.progress.step)
+        listed = ", ".join(f"{name} {f1:.1f}" for name, f1 in scores)
+        print(f"epoch {entry['epoch']}: dev CoNLL F1 {entry['mean']:.1f} ({listed})")
 
     def _is_done(self) -> bool:
         history, best = self.progress.history, self.progress.best
         stalled = best is not None and history[-1]["epoch"] - best["epoch"] >= self.settings.patience
-        return stalled or self.progress.step == self.progress.total_steps
+        return stalled or super()._is_done()
 
     def _save(self) -> None:
-        if self.accelerator.is_main_process:
-            self.progress.loss_scaler = self.accelerator.scaler.state_dict() if self.accelerator.scaler else {}
-            save_state(self.folder, self.progress, self.model, self.optimizer, self.best_weights)
-
-    def run(self) -> Progress:
-        """Leaves the weights of the best epoch in the model."""
-        progress, size = self.progress, self.progress.documents_a_step
-        hidden = not self.accelerator.is_main_process
-        with tqdm(total=progress.total_steps, initial=progress.step, unit="step", disable=hidden, mininterval=1) as bar:
-            while not self._is_done():
-                epoch, done = divmod(progress.step, self.steps_an_epoch)
-                order = self._epoch_order(epoch)
-                for step in range(done, self.steps_an_epoch):
-                    loss = self._step(order[step * size : (step + 1) * size])
-                    progress.step += 1
-                    bar.update()
-                    if step % 10 == 0:
-                        value = self.accelerator.reduce(loss, "sum").item()
-                        bar.set_postfix(loss=f"{value:.3f}", refresh=False)
-                        self.accelerator.log({"loss": value}, progress.step)
-                    if step + 1 == self.steps_an_epoch:
-                        self._validate(epoch + 1, bar)
-                    if self.settings.save_steps and progress.step % self.settings.save_steps == 0:
-                        self._save()
-        if self.best_weights:
-            self.model.load_state_dict(self.best_weights)
-        return progress
+        self.progress.loss_scaler = self.accelerator.scaler.state_dict() if self.accelerator.scaler else {}
+        super()._save()

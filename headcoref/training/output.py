@@ -7,7 +7,7 @@ from typing import Any
 from headcoref_core.atomic import remove_leftovers, replacing
 from headcoref_core.errors import InputError
 
-from ..hub.publishing import CARD_FILE
+from ..hub.pretrained import check_finite, naming_failed_write
 from ..loading import no_progress_bars
 from .recipe import Recipe
 from .state import STATE_FILE
@@ -18,14 +18,17 @@ REPORT_FORMAT = 1
 
 def _write_report(recipe: Recipe, **fields: Any) -> dict[str, Any]:
     report = {"format_version": REPORT_FORMAT, "fingerprint": recipe.fingerprint(), **fields}
-    with replacing(Path(recipe.output, REPORT_FILE)) as temporary:
+    with naming_failed_write(path := Path(recipe.output, REPORT_FILE)), replacing(path) as temporary:
         temporary.write_text(json.dumps(report, ensure_ascii=False, indent=1) + "\n", "utf-8")
     return report
 
 
 def read_report(recipe: Recipe) -> dict[str, Any]:
     path = Path(recipe.output, REPORT_FILE)
-    return json.loads(path.read_text("utf-8")) if path.exists() else {}
+    try:
+        return dict(json.loads(path.read_text("utf-8"))) if path.exists() else {}
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{path}: damaged report ({error}). Choose another output, or delete it.") from None
 
 
 def is_finished(recipe: Recipe) -> bool:
@@ -53,8 +56,10 @@ def save_result(recipe: Recipe, model: Any, tokenizer: Any, **report: Any) -> No
     weights = model.state_dict()
     if recipe.half_precision_weights:
         weights = {name: tensor.half() for name, tensor in weights.items()}
-    if (folder / "config.json").exists():
-        (folder / CARD_FILE).unlink(missing_ok=True)  # An earlier try may have been killed while writing it.
+    try:
+        check_finite(weights)
+    except ValueError as error:
+        raise InputError(f"{folder}: training diverged: {error}. Lower the learning rate.") from None
     model.tokenizer = tokenizer
     with no_progress_bars():
         model.save_pretrained(folder, state_dict=weights)

@@ -13,7 +13,7 @@ from headcoref_core.corpora import Document, read_labelled
 from headcoref_core.corpora.formats import FORMATS
 from headcoref_core.settings import Settings
 
-from ..baselines.configuration import SpanRankerConfig
+from ..hub.span_ranker_config import SpanRankerConfig
 
 RECIPE_FORMAT = 1
 Count = Annotated[int, Field(ge=1)]

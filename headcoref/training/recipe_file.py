@@ -1,8 +1,9 @@
 """Read a recipe from TOML, and explain what is wrong with it."""
 
 import difflib
+import os
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
@@ -13,7 +14,11 @@ from headcoref_core.corpora.files import read_text
 from headcoref_core.errors import InputError
 from headcoref_core.runtime.checkpoint_files import checkpoint_name
 
+from ..hub.publishing import check_token
 from .recipe import Recipe
+
+_DEEPEST = 16
+_LARGEST_SEED = 2**64 - 1
 
 
 def _all_keys(section: Any = Recipe, prefix: str = "") -> Iterator[str]:
@@ -46,7 +51,7 @@ def _explain(error: ValidationError) -> str:
         )
     if problem["type"] == "missing":
         return f"the key {key} is missing"
-    return f"{key} = {problem['input']!r}: {problem['msg'][0].lower()}{problem['msg'][1:]}"
+    return f"{key} = {problem['input']!r:.200}: {problem['msg'][0].lower()}{problem['msg'][1:]}"
 
 
 def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
@@ -56,15 +61,39 @@ def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     return {**base, **changes, **nested}
 
 
+def _check_depth(table: dict[str, Any], place: str) -> None:
+    level: list[Any] = [table]
+    for _ in range(_DEEPEST):
+        nests = [
+            value.values() if isinstance(value, dict) else value for value in level if isinstance(value, dict | list)
+        ]
+        level = [inner for nest in nests for inner in nest]
+    if level:
+        raise InputError(f"{place}: nested too deeply for a recipe")
+
+
+def check_seeds(seeds: Iterable[int], place: str) -> None:
+    for seed in seeds:
+        if seed > _LARGEST_SEED:
+            raise InputError(f"{place}: a seed can be at most {_LARGEST_SEED}")
+
+
 def _read_table(path: Path, seen: tuple[Path, ...] = ()) -> dict[str, Any]:
     if path.resolve() in seen:
         raise InputError(f"{path}: this recipe extends itself")
     try:
         table = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
+    except InputError:
+        raise
+    except ValueError as error:
         raise InputError(f"{path}: not valid TOML: {error}") from None
+    except RecursionError:
+        raise InputError(f"{path}: nested too deeply for a recipe") from None
+    _check_depth(table, str(path))
     if "extends" not in table:
         return table
+    if not (path.parent / str(table["extends"]).replace("\0", " ")).is_file():
+        raise InputError(f"{path}: extends: {table['extends']!r:.200} is not a file")
     return _merged(_read_table(path.parent / str(table.pop("extends")), (*seen, path.resolve())), table)
 
 
@@ -72,9 +101,11 @@ def _parse_override(override: str) -> dict[str, Any]:
     key, equals, value = override.partition("=")
     for line in (override, f"{key} = '{value}'") if equals else ():
         try:
-            return tomllib.loads(line)
-        except tomllib.TOMLDecodeError:
+            table = tomllib.loads(line)
+        except (ValueError, RecursionError):
             continue
+        _check_depth(table, f"--set {key:.60}")
+        return table
     raise InputError(f"--set {override}: expected key=value, such as training.epochs=3")
 
 
@@ -83,6 +114,7 @@ def _validate(table: dict[str, Any], place: str) -> Recipe:
         recipe = Recipe.model_validate(table)
     except ValidationError as error:
         raise InputError(f"{place}: {_explain(error)}") from None
+    check_seeds([recipe.training.seed], f"{place}: training.seed")
     if (recipe.checkpoint is None) == (recipe.encoder is None):
         raise InputError(f'{place}: give either checkpoint = "..." to fine-tune, or an [encoder] to start from')
     if recipe.span_ranker is not None and (
@@ -96,15 +128,23 @@ def _validate(table: dict[str, Any], place: str) -> Recipe:
 
 def _check_surroundings(recipe: Recipe, place: str) -> None:
     for key, name in recipe.data_files():
-        if not recipe.locate(name).exists():
+        if not os.path.exists(recipe.locate(name)):
             raise InputError(f"{place}: {key}: {recipe.locate(name)} does not exist")
     for tracker in set(recipe.training.trackers) - {"all", *map(str, get_available_trackers())}:
         raise InputError(f"{place}: training.trackers: {tracker} is not installed")
     try:
         for checkpoint in [recipe.checkpoint, *(recipe.distillation.teachers if recipe.distillation else [])]:
-            checkpoint_name(checkpoint)
+            name = checkpoint_name(checkpoint)
+            if not os.path.isdir(name) and os.path.isdir(name.split("/")[0]):
+                raise InputError(f"{name}: no such folder")  # A mistyped runs/name would pass for a Hub id.
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
+    if recipe.hub is not None:
+        try:
+            check_token()
+        except OSError as error:
+            cause = str(error).strip().splitlines()[0]
+            raise InputError(f"{place}: hub: the push at the end would fail. Run `hf auth login`. ({cause})") from None
 
 
 def read_recipe(path: str | Path, overrides: Sequence[str] = (), ablation: str | None = None) -> Recipe:

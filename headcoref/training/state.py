@@ -13,6 +13,8 @@ from torch import Tensor
 from headcoref_core.atomic import replacing
 from headcoref_core.errors import InputError
 
+from ..hub.pretrained import naming_failed_write
+
 STATE_FORMAT = 1
 STATE_FILE = "training-state.safetensors"
 
@@ -41,7 +43,7 @@ def save_state(
     for index, moments in optimizer.state_dict()["state"].items():
         tensors |= {f"optimizer/{index}/{name}": tensor for name, tensor in moments.items()}
     metadata = {"format_version": str(STATE_FORMAT), "progress": json.dumps(asdict(progress))}
-    with replacing(folder / STATE_FILE) as temporary:
+    with naming_failed_write(folder / STATE_FILE), replacing(folder / STATE_FILE) as temporary:
         save_file({name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}, temporary, metadata)
 
 
@@ -54,11 +56,11 @@ def load_state(
         with safe_open(path, "pt") as file:
             metadata, tensors = file.metadata(), {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
         version = int(metadata["format_version"])
-    except (SafetensorError, KeyError, TypeError) as error:
+        progress = Progress(**json.loads(metadata["progress"])) if version <= STATE_FORMAT else fresh
+    except (SafetensorError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path}: damaged training state ({error}). Delete it to start again.") from None
     if version > STATE_FORMAT:
         raise InputError(f"{path}: format version {version} needs a newer headcoref")
-    progress = Progress(**json.loads(metadata["progress"]))
     if progress.documents_a_step != fresh.documents_a_step and progress.fingerprint == fresh.fingerprint:
         raise InputError(f"{path}: this run was started on another number of processes. Resume it on as many.")
     if (progress.fingerprint, progress.total_steps) != (fresh.fingerprint, fresh.total_steps):

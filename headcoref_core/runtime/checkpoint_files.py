@@ -17,6 +17,7 @@ from tokenizers import Tokenizer
 
 from ..errors import InputError
 from ..settings import Settings
+from .stored_values import check_values
 
 BUNDLED = Path(__file__).parents[2] / "headcoref" / "checkpoint"
 Checkpoint = str | os.PathLike[str]
@@ -77,8 +78,7 @@ def read_settings(folder: Path) -> tuple[str, Settings]:
             Settings(format_version=stored["format_version"]).check_format()
         settings = TypeAdapter(Settings).validate_json(content, strict=True)
         settings.check_switches()
-        if not isinstance(settings.encoder_config, dict) or "model_type" not in settings.encoder_config:
-            raise ValueError("encoder_config must hold the encoder's settings")
+        check_values(settings)
         settings.encoder_config = SimpleNamespace(**settings.encoder_config)
         return stored["model_type"], settings
 
@@ -94,9 +94,11 @@ class StoredTokenizer:
     all_special_tokens: list[str]
 
 
-def read_tokenizer(folder: Path) -> StoredTokenizer:
+def read_tokenizer(folder: Path, config: Settings) -> StoredTokenizer:
     with blaming(path := folder / "tokenizer.json"):
         tokenizer = Tokenizer.from_buffer(path.read_bytes())
+        if (size := tokenizer.get_vocab_size()) > (rows := getattr(config.encoder_config, "vocab_size", size)):
+            raise ValueError(f"it has {size} tokens, and config.json gives the encoder {rows}")
     with blaming(path := folder / "tokenizer_config.json"):
         stored = json.loads(path.read_bytes())
         named = {key: value for key, value in stored.items() if key.endswith("_token") and isinstance(value, str)}

@@ -1,6 +1,6 @@
 """Check what a caller passes, before any work is spent on it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from numbers import Integral, Real
 from typing import Any
@@ -36,6 +36,18 @@ def check_backend(backend: Any) -> None:
 def check_korean(feature: str, config: Settings) -> None:
     if config.language != KOREAN:
         raise ValueError(f"{feature} is for Korean, and this model reads {LANGUAGES[config.language].name}.")
+
+
+def check_fit(missing: Iterable[str], unexpected: Iterable[str], misshapen: Iterable[str]) -> None:
+    """Refuse weights that are not the model's."""
+    for names, fault in (
+        (missing, "lack {}, which config.json calls for"),
+        (unexpected, "hold {}, for which config.json has no place"),
+        (misshapen, "hold {} in another shape than config.json gives"),
+    ):
+        if listed := sorted(names):
+            more = f" and {len(listed) - 1} more" if len(listed) > 1 else ""
+            raise ValueError(f"the weights {fault.format(listed[0] + more)}")
 
 
 def checked_known(known: Any) -> dict[str, Names]:

@@ -40,7 +40,7 @@ def encoder_graph(weights: Mapping[str, np.ndarray], config: Any, quantise: bool
 
     def add_and_normalise(states: str, skip: str, module: str) -> str:
         scale, shift = weights[f"{module}.LayerNorm.weight"], weights[f"{module}.LayerNorm.bias"]
-        return graph.SkipLayerNormalization(states, skip, scale, shift, epsilon=config.layer_norm_eps)
+        return graph.SkipLayerNormalization(states, skip, scale, shift, epsilon=float(config.layer_norm_eps))
 
     ids = graph.input("ids", np.int64, [1, None])
     first_position = config.pad_token_id + 1 if "roberta" in config.model_type else 0

@@ -5,7 +5,7 @@ A first start fills it, which needs no torch, and the cache keeps the result.
 """
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
@@ -14,6 +14,7 @@ import numpy as np
 
 from ..cache import Cache, Entry, key_of, read_entry
 from ..settings import Settings
+from .checks import check_fit
 
 BLUEPRINT_FILE = "graphs.zip"
 # Raise it when the graphs' inputs or outputs change. A stored blueprint of another format is exported again.
@@ -66,13 +67,6 @@ def keep_blueprint(blueprint: Entry) -> None:
 def shapes_in(blueprint: Entry) -> dict[str, tuple[int, ...]]:
     """Of the weights above the encoder."""
     return {name: tuple(shape) for name, shape in json.loads(blueprint["shapes.json"]).items()}
-
-
-def check_fit(missing: Iterable[str], unexpected: Iterable[str], misshapen: Iterable[str]) -> None:
-    faults = {"lacks {}": missing, "holds {}, for which config.json has no place": unexpected}
-    for fault, names in {**faults, "holds {} in another shape than config.json gives": misshapen}.items():
-        if listed := sorted(names):
-            raise ValueError("it " + fault.format(listed[0] + f" and {len(listed) - 1} more" * (len(listed) > 1)))
 
 
 def build_graphs(blueprint: Entry, weights: Weights, config: Settings, quantise: bool = True) -> dict[str, bytes]:

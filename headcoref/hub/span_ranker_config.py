@@ -1,6 +1,6 @@
 """The span ranker's settings. Its defaults are BERT-coref's."""
 
-from ..hub.configuration_headcoref import HeadCorefConfig
+from .configuration_headcoref import HeadCorefConfig
 
 
 class SpanRankerConfig(HeadCorefConfig):
