@@ -122,6 +122,14 @@ def test_an_altered_config(sound, expected, load, data):
     assert result in (None, expected) or type(before) is type(value) or (type(before), value) == (float, 0)
 
 
+@pytest.mark.parametrize(("row", "is_sound"), [("1 -2e-3", True), ("1", False), ("1 x", False), ("1 nan", False)])
+def test_a_choosers_rows_are_checked(sound, expected, row, is_sound):
+    with copy_of(sound) as folder:
+        stored = json.loads((folder / "config.json").read_text()) | {"choosers": [{"noun: a": "3 4", "noun: b": row}]}
+        (folder / "config.json").write_text(json.dumps(stored))
+        assert outcome(headcoref_core.load, folder, "config.json") == (expected if is_sound else None)
+
+
 TOML_VALUES = [
     "true",
     "-1",

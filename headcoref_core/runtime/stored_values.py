@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, TypeAdapter, ValidationError
 
 from ..settings import Settings
 
@@ -11,6 +11,7 @@ Count = Annotated[int, Field(ge=1, lt=2**31)]
 Natural = Annotated[int, Field(ge=0, lt=2**31)]
 Length = Annotated[int, Field(ge=8, lt=2**31)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
+_ROW = TypeAdapter(list[FiniteFloat])
 
 
 class _Strict(BaseModel):
@@ -57,9 +58,22 @@ class _Values(_Strict):
     match_size: Count
 
 
+def _check_chooser(rows: dict[str, str]) -> None:
+    widths: dict[str, int] = {}
+    for name, row in rows.items():
+        try:
+            weights = _ROW.validate_python(row.split())
+        except ValidationError:
+            raise ValueError(f"choosers: {name!r} holds something other than finite numbers") from None
+        if widths.setdefault(name.partition(":")[0], len(weights)) != len(weights):
+            raise ValueError(f"choosers: {name!r} is not as long as the other rows of its stage")
+
+
 def check_values(settings: Settings) -> None:
     """`settings.encoder_config` is still the stored table."""
     encoder = _Values.model_validate(asdict(settings)).encoder_config
+    for chooser in settings.choosers:
+        _check_chooser(chooser)
     if "hidden_size" in encoder.model_fields_set and encoder.hidden_size % encoder.num_attention_heads:
         raise ValueError("encoder_config: num_attention_heads must divide hidden_size")
     reserved = (encoder.pad_token_id or 0) + 1 if "roberta" in encoder.model_type else 0
