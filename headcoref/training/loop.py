@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -107,14 +108,14 @@ class Loop(Epochs):
     def _validate(self) -> dict[str, Any] | None:
         if self.validator is None:
             return None
-        scores = self.validator()
-        return {"mean": scores.mean, "dev": scores.by_corpus, "thresholds": scores.thresholds}
+        return self.validator().entry()
 
     def _announce(self, entry: dict[str, Any]) -> None:
         scores = [(Path(path).name, f1) for path, f1 in entry["dev"].items()]
         self.accelerator.log({f"dev/{name}": f1 for name, f1 in scores}, self.progress.step)
         listed = ", ".join(f"{name} {f1:.1f}" for name, f1 in scores)
-        print(f"epoch {entry['epoch']}: dev CoNLL F1 {entry['mean']:.1f} ({listed})")
+        measures = "".join(f"; {name} {score:.1f}" for name, score in entry.get("measures", {}).items())
+        print(f"epoch {entry['epoch']}: dev CoNLL F1 {fmean(entry['dev'].values()):.1f} ({listed}){measures}")
 
     def _is_done(self) -> bool:
         history, best = self.progress.history, self.progress.best

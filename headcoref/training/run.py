@@ -105,8 +105,7 @@ def _fit(recipe: Recipe, accelerator: Accelerator) -> None:
     if model.config.use_discourse and any(own for _, own in held_out):
         model.config.choosers = fit_choosers(list(point_at(held_out, model, tokenizer)), model.config, settings.seed)
         if validator and best:
-            scores = validator()
-            best |= {"dev": scores.by_corpus, "thresholds": scores.thresholds}
+            best |= validator().entry() | {"mean": best["mean"]}  # It stays the best epoch.
     # A dev set too small to fit one leaves a fine-tuned model the calibration that it came with.
     fitted = validator.calibrations() if validator else {}
     model.config.calibrations |= {scheme: line._asdict() for scheme, line in fitted.items() if line}

@@ -39,10 +39,10 @@ class DevScores:
     # The measures of who is meant, over all the corpora, for a model that decides by entity.
     measures: dict[str, float]
 
-    @property
-    def mean(self) -> float:
-        """What the epoch is chosen by: CoNLL F1 and the other measures count for half each."""
-        return fmean(fmean(scores.values()) for scores in (self.by_corpus, self.measures) if scores)
+    def entry(self) -> dict[str, Any]:
+        """For the run's history. The epoch is chosen by `mean`: half CoNLL F1, and half the other measures."""
+        mean = fmean(fmean(scores.values()) for scores in (self.by_corpus, self.measures) if scores)
+        return {"mean": mean, "dev": self.by_corpus, "thresholds": self.thresholds, "measures": self.measures}
 
 
 class Validator:
