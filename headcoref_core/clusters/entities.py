@@ -54,7 +54,7 @@ def find_entities(layout: Layout, pointers: Pointers, config: Settings, options:
     choosers = stored_choosers(config)
     nouns = cluster_nouns(layout, pointers, config, options, choosers["noun"])
     members = {founder: dict(entity.scores) for founder, entity in nouns.entities.items()}
-    found = {founder: Found([], name=e.anchor and e.anchor.entity) for founder, e in nouns.entities.items()}
+    found = {founder: Found([], name=e.anchor.entity if e.anchor else None) for founder, e in nouns.entities.items()}
     for referent in Referents(nouns).resolve(choosers["question"]):
         head, founder, score, is_mention = referent
         kind = nouns.talk.kinds[head]
