@@ -3,10 +3,24 @@ import json
 import numpy as np
 import pytest
 import torch
-from helpers import DISCOURSE, STORIES, labelled, layout_of, texts_of, tiny_model, train_tiny, write_jsonl
+from helpers import (
+    DISCOURSE,
+    ROOT,
+    STORIES,
+    labelled,
+    layout_of,
+    texts_of,
+    tiny_model,
+    train_tiny,
+    weights_in,
+    write_jsonl,
+)
 
 import headcoref
 from headcoref.training import choosers
+from headcoref.training.loop import Loop
+from headcoref.training.recipe_file import read_recipe
+from headcoref.training.run import train
 from headcoref.training.starting_point import _with_additions
 from headcoref_core.blocks.inputs import block_input
 from headcoref_core.blocks.subwords import SubwordCutter
@@ -76,3 +90,28 @@ def test_the_chooser_learns_what_the_pointer_misses():
         choices.append(choosers.Choice(np.column_stack([random.normal(0, 0.1, 3), cued]).astype(np.float32), cued))
     chooser = choosers._fit(choices, seed=0)
     assert np.mean([chooser(0, [], choice.features)[choice.right] for choice in choices]) > 0.8
+
+
+def test_a_run_resumes_as_it_began_after_its_checkpoint_has_gained_the_additions(
+    workshop, tokenizer, tmp_path, monkeypatch
+):
+    def save(model):
+        model.tokenizer = tokenizer
+        model.save_pretrained(tmp_path / "start")
+
+    def fine_tune(output):
+        settings = [f"checkpoint={tmp_path}/start", f"output={output}", f"train={corpus}", f"dev={corpus}"]
+        train(read_recipe(ROOT / "recipes/fine-tune.toml", [*settings, "training={epochs=1, save_steps=1}"]))
+
+    def interrupt(loop):
+        raise KeyboardInterrupt
+
+    corpus = workshop / "stories.jsonl"
+    save(tiny_model(tokenizer))
+    fine_tune(tmp_path / "whole")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Loop, "_validate", interrupt)
+        fine_tune(tmp_path / "broken")
+    save(tiny_model(tokenizer, **DISCOURSE))
+    fine_tune(tmp_path / "broken")
+    torch.testing.assert_close(weights_in(tmp_path / "broken"), weights_in(tmp_path / "whole"), atol=0, rtol=0)

@@ -1,6 +1,7 @@
 """The model that a recipe starts from: a pretrained encoder, or a checkpoint to fine-tune."""
 
 import copy
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -15,6 +16,7 @@ from ..hub.pretrained import CorefModel
 from ..loading import load_checkpoint
 from .encoders import load_encoder, reads_morphemes
 from .recipe import Recipe
+from .state import stored_shape
 
 # These leave the weights' shapes and meanings alone.
 _CHANGEABLE = ("dropout", "window_length", "block_length", "recent_heads", "memory_size", "sru_implementation")
@@ -35,6 +37,18 @@ def _with_additions(model: CorefModel, added: list[str]) -> CorefModel:
     return grown
 
 
+def _predates_additions(recipe: Recipe, model: CorefModel) -> bool:
+    """Whether the output holds a run that began when its checkpoint, such as the bundled one, had no additions."""
+    stored = stored_shape(Path(recipe.output), "features.table.weight")
+    return stored is not None and stored[0] < len(model.features.table.weight)
+
+
+def _without_additions(model: CorefModel) -> CorefModel:
+    """Its weights are still to come, from the run's state."""
+    model.config.update(dict.fromkeys(_ADDITIONS, False) | {"choosers": []})
+    return HeadCorefModel(model.config)
+
+
 def _from_encoder(recipe: Recipe, settings: dict[str, Any]) -> tuple[CorefModel, Any]:
     assert recipe.encoder is not None
     texts = [document.text for path in recipe.encoder.vocabulary for document in read_documents(recipe.locate(path))]
@@ -52,6 +66,8 @@ def _from_checkpoint(recipe: Recipe, settings: dict[str, Any]) -> tuple[CorefMod
     model, tokenizer = load_checkpoint(recipe.checkpoint, **{k: v for k, v in settings.items() if k in _CHANGEABLE})
     if isinstance(model, SpanRankerModel):
         raise InputError(f"checkpoint: {recipe.checkpoint} is a span ranker, and only the pointer model is fine-tuned")
+    if _predates_additions(recipe, model):
+        model = _without_additions(model)
     if additions := [name for name in _ADDITIONS if settings.get(name) and not getattr(model.config, name)]:
         model = _with_additions(model, additions)
     for name, value in settings.items():

@@ -1,6 +1,7 @@
 """A run's state, in one safetensors file that is replaced whole or not at all."""
 
 import json
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -45,6 +46,13 @@ def save_state(
     metadata = {"format_version": str(STATE_FORMAT), "progress": json.dumps(asdict(progress))}
     with naming_failed_write(folder / STATE_FILE), replacing(folder / STATE_FILE) as temporary:
         save_file({name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}, temporary, metadata)
+
+
+def stored_shape(folder: Path, weight: str) -> list[int] | None:
+    """None where there is no sound state. `load_state` says what is wrong with one."""
+    with suppress(OSError, SafetensorError), safe_open(folder / STATE_FILE, "pt") as file:
+        return file.get_slice(f"model/{weight}").get_shape()
+    return None
 
 
 def load_state(
