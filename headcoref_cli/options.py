@@ -43,8 +43,8 @@ Combine = Annotated[Combination, typer.Option(help="How an ensemble joins its me
 Format = Annotated[
     str | None,
     typer.Option(
-        help="jsonl, csv, tsv, html, text, etri, nikl, conllu, conll, jsonlines, koconovel, klue or knp. "
-        "Default: from the content."
+        help="jsonl, csv, tsv, html, text, kakao, srt, vtt, etri, nikl, conllu, conll, jsonlines, koconovel, klue or "
+        "knp. Default: from the content."
     ),
 ]
 TextField = Annotated[str, typer.Option(help="The field or column that holds the text.")]
@@ -54,6 +54,13 @@ Scheme = Annotated[str | None, typer.Option(help="What to link: entities (the de
 Threshold = Annotated[float | None, typer.Option(min=0, max=1, help="Keep only links at least this probable.")]
 Confidence = Annotated[float | None, typer.Option(min=0, max=1, help="Rewrite only mentions with at least this score.")]
 Singletons = Annotated[bool, typer.Option("--singletons", help="Keep clusters of one mention.")]
+Known = Annotated[
+    Path | None,
+    typer.Option(exists=True, dir_okay=False, help='A JSON file of entities and their names: {"이형식": ["형식"]}.'),
+]
+Progress = Annotated[
+    bool | None, typer.Option(help="Default: on a terminal, unless the results go there.", show_default=False)
+]
 BackendChoice = Annotated[BackendName, typer.Option(help="auto takes the fastest.")]
 Device = Annotated[str | None, typer.Option(help="cpu, cuda or cuda:N. Default: a GPU if there is one.")]
 Threads = Annotated[int | None, typer.Option(min=1, help="Use at most this many cores.")]

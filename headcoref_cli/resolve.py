@@ -33,6 +33,7 @@ def resolve(
     names: Annotated[
         Path | None, typer.Option(exists=True, dir_okay=False, help="A file of names to keep whole, one a line.")
     ] = None,
+    known: options.Known = None,
     rewrite: Annotated[bool, typer.Option("--rewrite", help="Add the rewritten text and its edits.")] = False,
     confidence: options.Confidence = None,
     dropped: Annotated[bool, typer.Option("--dropped", help="Also find the subjects that are left out.")] = False,
@@ -41,9 +42,7 @@ def resolve(
     id_field: options.IdField = "id",
     max_characters: options.MaxCharacters = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on from where the output file stops.")] = False,
-    progress: Annotated[
-        bool | None, typer.Option(help="Default: on a terminal, unless the results go there.", show_default=False)
-    ] = None,
+    progress: options.Progress = None,
     backend: options.BackendChoice = options.BackendName.auto,
     device: options.Device = None,
     threads: options.Threads = None,
@@ -51,14 +50,16 @@ def resolve(
 ) -> None:
     """Find the coreference clusters of Korean texts."""
     target = choose_target(to, output, rewrite, resume)
-    inputs = Inputs(files, output, also_read=names, resuming=resume)
+    inputs = Inputs(files, output, also_read=[names, known], resuming=resume)
     import headcoref_core
     from headcoref_core.corpora.files import read_text
+    from headcoref_core.corpora.known_file import read_known
     from headcoref_core.corpora.streaming import MAX_CHARACTERS, StreamReader
 
     settings: dict[str, Any] = {"scheme": scheme, "threshold": threshold, "singletons": singletons}
     settings |= {"rewrite": rewrite or target is Target.text, "names": names and read_text(names).splitlines()}
     settings |= {} if confidence is None else {"confidence": confidence}
+    settings["known"] = known and read_known(known)
     asked = {"dropped": dropped, "speakers": speakers}
     reader = StreamReader(inputs.skipped, format, text_field, id_field, max_characters or MAX_CHARACTERS)
     settings |= {name: True for name in asked if asked[name]}

@@ -39,7 +39,11 @@ class Inputs:
     """The documents of many files. A bad one is reported, the rest go on, and `finish` sets the exit code."""
 
     def __init__(
-        self, names: list[str] | None, output: Path | None, also_read: Path | None = None, resuming: bool = False
+        self,
+        names: list[str] | None,
+        output: Path | None,
+        also_read: Iterable[Path | None] = (),
+        resuming: bool = False,
     ) -> None:
         if not names and sys.stdin.isatty():
             raise typer.TyperException("give a file to read, or pipe text in")
@@ -57,7 +61,7 @@ class Inputs:
         just_made = output is None and written is not None and written.st_size == 0
         if just_made or (resuming and output is not None and marker_of(output).exists()):
             self.paths = [path for path in self.paths if path in (names or "-") or not _is_same_file(path, written)]
-        for path in [*self.paths, *([str(also_read)] if also_read else [])]:
+        for path in [*self.paths, *map(str, filter(None, also_read))]:
             if _is_same_file(path, written):
                 raise typer.TyperException(f"{output or path}: this is also an input. Write to another file.")
 

@@ -60,7 +60,23 @@ def rewrite(
 def _as_cluster(text: str, given: Any, spans: list[ScoredSpan]) -> ClusterResult:
     mentions = [MentionResult(text=text[a:b], start=a, end=b, score=score) for a, b, score in sorted(spans)]
     name = given.get("name") if isinstance(given, Mapping) else None
-    return {"name": name or mentions[0]["text"], "mentions": mentions}
+    cluster: ClusterResult = {"name": name or mentions[0]["text"], "mentions": mentions}
+    if isinstance(given, Mapping) and isinstance(given.get("type"), str):
+        cluster["type"] = given["type"]
+    return cluster
+
+
+def _pointing(text: str, result: Any, key: str, index: dict[Any, int]) -> list[dict[str, Any]]:
+    """A result's dropped subjects or quotations. `index` has each cluster's place among those that are shown."""
+    items = []
+    for at, item in enumerate((result.get(key) or []) if isinstance(result, Mapping) else []):
+        start, end, score = _scored_span(item, text, place := f"Item {at} of {key}")
+        cluster = item.get("cluster") if isinstance(item, Mapping) else None
+        if cluster not in index and (cluster is not None or key == "dropped"):
+            raise ValueError(f"{place} points to cluster {cluster!r}, which is not there.")
+        role = item.get("role", "subject") if key == "dropped" else None
+        items.append({"start": start, "end": end, "score": score, "role": role, "cluster": index.get(cluster)})
+    return items
 
 
 def view(text: str, clusters: Any, *, gold: Any = None, title: str = "Coreference") -> "View":
@@ -74,4 +90,8 @@ def view(text: str, clusters: Any, *, gold: Any = None, title: str = "Coreferenc
     found = [_as_cluster(text, given, own) for given, own in zip(listed, spans, strict=True) if own]
     labels = None if gold is None else [[span[:2] for span in cluster] for cluster in checked_clusters(text, gold)]
     document = Document(id=title, text=text, clusters=labels)
-    return html.View(html.page_start(title) + html.section(document, {"clusters": found}))
+    index = {number: at for at, number in enumerate(number for number, own in enumerate(spans) if own)}
+    result: Any = {"clusters": found} | {
+        key: _pointing(text, clusters, key, index) for key in ("dropped", "quotations")
+    }
+    return html.View(html.page_start(title) + html.section(document, result))

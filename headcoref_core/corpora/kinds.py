@@ -5,13 +5,13 @@ import re
 from pathlib import Path
 
 from ..errors import InputError
-from . import conll, delimited
+from . import conll, conversations, delimited
 from .files import Source, suffix_of
 from .records import Record, excerpt
 
 JSON_FORMATS = ("jsonl", "etri", "nikl", "jsonlines", "koconovel")
 COLUMN_FORMATS = ("conllu", "conll", "klue", "knp")
-FORMATS = (*JSON_FORMATS, *COLUMN_FORMATS, "csv", "tsv", "html", "text")
+FORMATS = (*JSON_FORMATS, *COLUMN_FORMATS, "csv", "tsv", *conversations.FORMATS, "html", "text")
 NOVEL_TEXT_FILE, NOVEL_LABEL_FILE = "text.jsonl", "coref.jsonl"
 _SAMPLE = 20_000
 _JSON_START = re.compile(r'[\s\ufeff]*(\{\s*"|\[\s*\{\s*"|\[\s*\]\s*$)')
@@ -96,9 +96,9 @@ def corpus_kind(source: Source, text_field: str) -> str | None:
 
 
 def text_kind(source: Source, text_field: str) -> str | None:
-    """As `corpus_kind`, with tables and web pages. None is plain text; markup that we do not read is refused."""
+    """As `corpus_kind`, with conversations, tables and web pages. None is plain text; other markup is refused."""
     suffix = suffix_of(source.path)
-    if found := corpus_kind(source, text_field):
+    if found := conversations.conversation_kind(source, text_field) or corpus_kind(source, text_field):
         return found
     is_page = _PAGE_START.match(source.sample) or (suffix not in ("txt", "md") and _FRAGMENT_START.match(source.sample))
     if (signed := _signed_kind(source.sample)) and not is_page:

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from . import delimited, jsonl, kinds, parquet
+from ..text.messages import checked_messages
+from . import conversations, delimited, jsonl, kinds, parquet
 from .document import Document
 from .files import Source, open_source, suffix_of
 from .records import Record, identifier, json_values, with_tidy_keys
@@ -83,7 +84,19 @@ class StreamReader:
         fields["id"] = fields.get(id_field)
         return jsonl.parse(Record(fields, record.place), default_id, self.skipped, self.needs_text)
 
+    def _chat_record(self, record: Record, turns: list[Any], default_id: str) -> Item:
+        try:
+            messages = checked_messages(turns)
+        except TypeError as error:
+            raise record.error(str(error)) from None
+        document, added = conversations.as_document(messages, identifier(record.fields.get(self.id_field), default_id))
+        own = {f"input_{name}" if name in added else name: value for name, value in record.fields.items()}
+        return Item(document, record.place, own | added, {"turns": added["turns"]})
+
     def _own_record(self, record: Record, default_id: str) -> Item:
+        turns = record.fields.get(self.text_field, record.fields.get("messages") if self.text_field == "text" else None)
+        if isinstance(turns, list) and turns and isinstance(turns[0], dict):
+            return self._chat_record(record, turns, default_id)
         if self.needs_labels:
             return Item(self._labelled(record, self.text_field, self.id_field, default_id), record.place)
         name = identifier(record.fields.get(self.id_field), default_id)
@@ -151,7 +164,7 @@ class StreamReader:
                 yield error
 
     def _text_kind(self, source: Source) -> str:
-        if self.format in ("text", "html", "csv", "tsv"):
+        if self.format in ("text", "html", "csv", "tsv", *conversations.FORMATS):
             return self.format
         if self.format is not None:
             kind = self.format if self.format in kinds.COLUMN_FORMATS else "JSON"
@@ -165,14 +178,17 @@ class StreamReader:
             raise InputError(f"{source.name}: not in a known corpus format ({known}); for raw text, use format text")
         return "text"
 
+    def _markup(self, source: Source) -> str:
+        if len(markup := source.text(self._record_limit)) > self._record_limit:
+            raise self._too_long(source.name)
+        return markup
+
     def _documents(self, source: Source, kind: str) -> Iterable[Document]:
         """Of the formats that are read whole and have no records."""
         if kind == "text":
             return [Document(id=str(source.path), text=source.text(self.max_characters))]
         if kind == "html":
-            if len(markup := source.text(self._record_limit)) > self._record_limit:
-                raise self._too_long(source.name)
-            return [Document(id=str(source.path), text=_module("web_page").page_text(markup))]
+            return [Document(id=str(source.path), text=_module("web_page").page_text(self._markup(source)))]
         if kind == "klue":
             return _module(kind).read(source.text(), source.name)
         return _module(kind).read(source.text(), source.name, self.skipped)
@@ -212,6 +228,10 @@ class StreamReader:
             yield from self._items_of(json_values(source.text(), source.name), source)
         elif kind in ("csv", "tsv"):
             yield from self._delimited(source)
+        elif kind in conversations.FORMATS:
+            messages = conversations.read_messages(kind, self._markup(source), source.name)
+            document, fields = conversations.as_document(messages, str(source.path))
+            yield Item(document, source.name, fields, {"turns": fields["turns"]})
         else:
             yield from (Item(document, source.name) for document in self._documents(source, kind))
 

@@ -62,7 +62,7 @@ def _as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _guarded(value: Any) -> str:
+def guarded(value: Any) -> str:
     """An apostrophe keeps a spreadsheet from running a cell as a formula."""
     text = "" if value is None else _as_text(value)
     return f"'{text}" if FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
@@ -72,8 +72,8 @@ def _write_delimited(results: Results, file: BinaryIO, delimiter: str) -> None:
     # Without the byte order mark, Excel garbles Korean.
     text, columns = io.TextIOWrapper(file, "utf-8-sig", newline=""), results.columns(summary=True)
     writer = csv.writer(text, delimiter=delimiter)
-    writer.writerow(map(_guarded, columns))
-    writer.writerows([_guarded(row.get(name)) for name in columns] for row in results.with_summaries())
+    writer.writerow(map(guarded, columns))
+    writer.writerows([guarded(row.get(name)) for name in columns] for row in results.with_summaries())
     text.detach()
 
 

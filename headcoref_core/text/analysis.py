@@ -1,13 +1,15 @@
 """From texts to morphemes and candidate heads."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from ..settings import Settings
 from .candidates import Head, find_heads
+from .chats import clean_chat, clean_turns, with_names_as_nouns, with_opening_pronouns, with_whole_names
 from .cleaning import CleanText, clean, clean_in_place
+from .kakao import is_export
 from .labels import ENTITIES, OUTSIDE, common_tag, dependency_index, entity_index
 from .languages import KOREAN, LANGUAGES
 from .morphemes import Morpheme
@@ -15,6 +17,7 @@ from .names import NO_NAMES, Names
 from .page import Page, cut_sentences, read_page
 from .people import mend_names
 from .questions import add_questions
+from .turns import Turn
 
 _DEFAULTS = Settings()
 Span = tuple[int, int]
@@ -29,6 +32,8 @@ class Passage:
     morphemes: list[Morpheme] | None = None
     dependencies: list[LabelledSpan] | None = None
     entities: list[LabelledSpan] | None = None
+    # Where a conversation came as data, its turns. None has them looked for in the text.
+    turns: list[Turn] | None = field(default=None, kw_only=True)
 
 
 @dataclass
@@ -61,14 +66,27 @@ def _spread(
 
 
 def _page_heads(
-    text: str, morphemes: list[Morpheme], is_raw: bool, names: Names, config: Settings
+    passage: Passage, cleaned: CleanText, morphemes: list[Morpheme], names: Names, config: Settings
 ) -> tuple[list[Morpheme], list[Head], Page]:
-    page = read_page(text, morphemes)
+    text, is_raw = cleaned.text, passage.morphemes is None
+    page = read_page(text, morphemes, passage.turns and clean_turns(cleaned, passage.turns))
+    # Sure turns overrule the analyser. The training corpora have none, and keep the analysis that the model learned on.
+    is_sure = bool(page.turns) and (passage.turns is not None or is_export(passage.text))
     morphemes, people = mend_names(text, morphemes, page.turns) if is_raw else (morphemes, [])
+    if is_raw:
+        morphemes = with_whole_names(text, morphemes, page.turns, is_sure)
+        morphemes = with_opening_pronouns(text, morphemes, page.turns) if is_sure else morphemes
     morphemes, heads = find_heads(text, cut_sentences(morphemes, page), is_raw, names, people)
     stamps = {at for t in page.turns for at in (*range(t.start, t.name_start), *range(t.name_end, t.body))}
     heads = [head for head in heads if morphemes[head.morpheme].start not in stamps]
-    return morphemes, add_questions(text, morphemes, heads, page, config), page
+    heads = add_questions(text, morphemes, heads, page, config)
+    return morphemes, with_names_as_nouns(morphemes, heads, page.turns) if is_sure else heads, page
+
+
+def _cleaned(passage: Passage, reads_page: bool) -> CleanText:
+    if passage.morphemes is not None:
+        return clean_in_place(passage.text, reads_page)
+    return clean_chat(passage.text, passage.turns) if reads_page else clean(passage.text)
 
 
 def analyse(
@@ -76,14 +94,14 @@ def analyse(
 ) -> Iterator[Analysis]:
     """Analyse each passage, unless it brings its own morphemes."""
     language = config.language
-    texts = [(clean if p.morphemes is None else clean_in_place)(p.text, config.use_discourse) for p in passages]
+    texts = [_cleaned(passage, config.use_discourse) for passage in passages]
     raw = [text.text for text, passage in zip(texts, passages, strict=True) if passage.morphemes is None]
     found = LANGUAGES[language].analyse(raw, threads, names)
     for text, passage in zip(texts, passages, strict=True):
         is_raw, page = passage.morphemes is None, None
         given = next(found) if is_raw else [m._replace(tag=common_tag(m.tag)) for m in passage.morphemes or []]
         if config.use_discourse:
-            morphemes, heads, page = _page_heads(text.text, given, is_raw, names, config)
+            morphemes, heads, page = _page_heads(passage, text, given, names, config)
         else:
             morphemes, heads = find_heads(text.text, given, is_raw and language == KOREAN, names)
         starts = np.array([morpheme.start for morpheme in morphemes], np.int32)

@@ -37,7 +37,7 @@ def _is_wrapped(before: Morpheme, after: Morpheme, width: int, neighbours: list[
 def _line_starts(text: str, morphemes: list[Morpheme], turns: list[Turn]) -> list[int]:
     starts = [0, *(gap.end() for gap in re.finditer("\n+", text))]
     widths = [end - start for start, end in pairwise([*starts, len(text)])]
-    labelled, lines = {turn.start for turn in turns}, [0]
+    labelled, lines = {at for turn in turns for at in (turn.start, turn.end)}, [0]
     for number, start in enumerate(starts[1:]):
         at = bisect_left(morphemes, start, key=lambda morpheme: morpheme.start)
         neighbours = [*widths[max(number - 1, 0) : number], widths[number + 1]]
@@ -47,9 +47,12 @@ def _line_starts(text: str, morphemes: list[Morpheme], turns: list[Turn]) -> lis
     return lines
 
 
-def read_page(text: str, morphemes: list[Morpheme]) -> Page:
-    turns = find_turns(text)
-    return Page(_line_starts(text, morphemes, turns), turns, [found.span() for found in _QUOTATION.finditer(text)])
+def read_page(text: str, morphemes: list[Morpheme], given_turns: list[Turn] | None = None) -> Page:
+    turns = find_turns(text) if given_turns is None else given_turns
+    # A mark that one speaker leaves open is not closed by the next.
+    edges = sorted({0, len(text), *(at for turn in turns for at in (turn.start, turn.body, turn.end))})
+    quotations = [found.span() for start, end in pairwise(edges) for found in _QUOTATION.finditer(text, start, end)]
+    return Page(_line_starts(text, morphemes, turns), turns, quotations)
 
 
 def cut_sentences(morphemes: list[Morpheme], page: Page) -> list[Morpheme]:

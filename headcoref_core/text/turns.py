@@ -3,12 +3,11 @@
 import re
 from typing import NamedTuple
 
-_TIME = r"(?:오[전후] ?|[AP]M )?\d{1,2}:\d\d(?::\d\d)?(?: ?[AP]M)?"
-_DATE = r"\d{4}(?:년 \d\d?월 \d\d?일|[./-] ?\d\d?[./-] ?\d\d?\.?)"
+from .kakao import STAMPED_LABEL, TIME
+
 _LABEL = re.compile(
-    rf"^(?:\[(?P<bracketed>[^\[\]\n]{{1,40}})\] \[{_TIME}\]"
-    rf"|{_DATE} {_TIME}, (?P<dated>[^:\n]{{1,40}}?) :"
-    rf"|(?:[\[(]?{_TIME}[\])]? )?[◯○]? ?(?P<plain>[^\W\d][\w·&-]{{0,19}}(?: [\w·&-]{{1,15}}){{0,3}})"
+    rf"^(?:{STAMPED_LABEL}"
+    rf"|(?:[\[(]?{TIME}[\])]? )?[◯○]? ?(?P<plain>[^\W\d][\w·&-]{{0,19}}(?: [\w·&-]{{1,15}}){{0,3}})"
     r"(?: ?\([^()\n]{1,20}\))? ?[:：](?![/\d]))\s?",
     re.MULTILINE,
 )
@@ -32,6 +31,10 @@ class Turn(NamedTuple):
 def find_turns(text: str) -> list[Turn]:
     """A turn runs up to the next label. One plain label alone makes no conversation."""
     labels = [label for label in _LABEL.finditer(text) if label["plain"] not in _FIELDS]
+    stamped = [label for label in labels if not label["plain"]]
+    # In an export, `준비물: 우산` is a further line of a message.
+    if stamped and (not labels[0]["plain"] or 2 * len(stamped) >= len(labels)):
+        labels = stamped
     if len(labels) == 1 and labels[0]["plain"]:
         return []
     ends = [label.start() for label in labels[1:]] + [len(text)]

@@ -2,12 +2,9 @@
 
 import base64
 import hashlib
-import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -16,74 +13,31 @@ from markupsafe import Markup
 
 from ..clusters.results import Result
 from ..corpora.document import Document
-from ..scoring.breakdown import find_faults
-from ..scoring.lists import as_spans
-from ..scoring.matching import match_response
-from .terminal import one_line, printable
+from .marks import ERRORS, Mark, find_marks, in_parts
+from .terminal import one_line
 
 _FOLDER = Path(__file__).with_name("viewer")
-# The browser lays out only the parts on screen, so a novel must come in parts even if it has no line breaks.
-_PART = re.compile(r"(?s).{1,600}\Z|.{600,3000}?(?:\n+|\Z)|.{1,3000}[.!?]\s|.{1,3000}\s|.{1,3000}")
-_LONGEST_ALIAS_LIST = 12
+_SCRIPTS = ("choosing.js", "finding.js", "controls.js")
+_LONGEST_ALIAS_LIST = 8
+_GROUPS = {
+    **dict.fromkeys(("man", "woman", "person"), "People"),
+    **{"group": "Groups", "organisation": "Organisations", "place": "Places", "date": "Dates"},
+    **{"event": "Events", "work": "Works", "thing": "Things"},
+}
 
 
-@dataclass(frozen=True)
-class Mark:
-    """A mention, or a labelled one that was missed and so has no cluster."""
-
-    start: int
-    end: int
-    cluster: int | None
-    note: str
-    error: str | None = None
-
-
-def _marks(document: Document, result: Result) -> list[Mark]:
-    marks = {
-        (m["start"], m["end"]): Mark(m["start"], m["end"], number, f"{cluster['name']} ({m['score']:.2f})")
-        for number, cluster in enumerate(result["clusters"], 1)
-        for m in cluster["mentions"]
-    }
-    if document.clusters is not None:
-        key, response = match_response(document, as_spans(result))
-        for error, span, _, expected in find_faults(key, response):
-            mark = marks.get(span, Mark(*span, None, "Not found"))
-            belongs = f"; labelled with {document.text[slice(*expected)]}" if expected else ""
-            marks[span] = replace(mark, error=error, note=f"{mark.note}: {error}{belongs}")
-    return sorted(marks.values(), key=lambda mark: (mark.start, -mark.end))
-
-
-def _parts(text: str, marks: list[Mark]) -> Iterator[list[tuple[str, Any]]]:
-    """Each part as a list of ("text", words), ("open", (mark, is its start)) and ("close", (mark, is its end))."""
-    breaks = {part.end() for part in _PART.finditer(text)}
-    cuts = sorted({0, *breaks, *(edge for mark in marks for edge in (mark.start, mark.end))})
-    waiting = marks[::-1]
-    events: list[tuple[str, Any]] = []
-    inside: list[Mark] = []
-    must_break = False
-    for start, end in pairwise(cuts):
-        while waiting and waiting[-1].start == start:
-            inside.append(waiting.pop())
-            events.append(("open", (inside[-1], True)))
-        events.append(("text", printable(text[start:end])))
-        # Elements cannot cross, so a mention that outlasts the one around it is closed and opened again.
-        depth = next((at for at, mark in enumerate(inside) if mark.end == end), len(inside))
-        events += [("close", (mark, mark.end == end)) for mark in reversed(inside[depth:])]
-        inside[depth:] = [mark for mark in inside[depth:] if mark.end > end]
-        events += [("open", (mark, False)) for mark in inside[depth:]]
-        must_break |= end in breaks
-        if must_break and not inside:
-            yield events
-            events, must_break = [], False
-
-
-def _entities(result: Result) -> list[dict[str, Any]]:
-    entities = []
-    for number, cluster in enumerate(result["clusters"], 1):
+def _entities(result: Result, marks: list[Mark]) -> dict[str, list[dict[str, Any]]]:
+    """Under the heading of each type, the most mentioned first."""
+    pointing = Counter((mark.cluster, mark.kind) for mark in marks)
+    groups: dict[str, list[dict[str, Any]]] = {heading: [] for heading in (*_GROUPS.values(), "Other")}
+    for number, cluster in sorted(enumerate(result["clusters"], 1), key=lambda entry: -len(entry[1]["mentions"])):
         forms = Counter(one_line(mention["text"]) for mention in cluster["mentions"]).most_common()
-        aliases = {"aliases": forms[:_LONGEST_ALIAS_LIST], "rare": forms[_LONGEST_ALIAS_LIST:]}
-        entities.append({"number": number, "name": cluster["name"], "count": len(cluster["mentions"]), **aliases})
-    return sorted(entities, key=lambda entity: -entity["count"])
+        groups[_GROUPS.get(cluster.get("type", ""), "Other")].append(
+            {"number": number, "name": cluster["name"], "count": len(cluster["mentions"])}
+            | {"aliases": forms[:_LONGEST_ALIAS_LIST], "rare": forms[_LONGEST_ALIAS_LIST:]}
+            | {"quotations": pointing[number, "quotation"], "dropped": pointing[number, "dropped"]}
+        )
+    return {heading: entities for heading, entities in groups.items() if entities}
 
 
 @cache
@@ -93,20 +47,29 @@ def _templates() -> Environment:
     return templates
 
 
+def render(template: str, **values: Any) -> str:
+    return _templates().get_template(template).render(values)
+
+
 def page_start(title: str) -> str:
     """All that comes before the sections. Nothing need come after them, so they can be written as they are made."""
-    script, style = (Markup((_FOLDER / name).read_text("utf-8")) for name in ("viewer.js", "viewer.css"))
+    script = Markup("".join((_FOLDER / name).read_text("utf-8") for name in _SCRIPTS))
+    style = Markup((_FOLDER / "viewer.css").read_text("utf-8"))
     script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    return _templates().get_template("start.html").render(title=title, script=script, style=style, hash=script_hash)
+    return render("start.html", title=title, script=script, style=style, hash=script_hash, errors=ERRORS)
 
 
-def section(document: Document, result: Result) -> str:
-    marks = _marks(document, result)
+def section(document: Document, result: Result, chapters: dict[int, str] | None = None) -> str:
+    """`chapters` has each one's start and title."""
+    marks = find_marks(document, result)
     errors = None if document.clusters is None else Counter(mark.error for mark in marks if mark.error)
-    return (
-        _templates()
-        .get_template("section.html")
-        .render(title=str(document.id), parts=_parts(document.text, marks), entities=_entities(result), errors=errors)
+    return render(
+        "section.html",
+        title=str(document.id),
+        parts=list(in_parts(document.text, marks, chapters or {})),
+        groups=_entities(result, marks),
+        count=len(result["clusters"]),
+        errors=errors,
     )
 
 

@@ -1,0 +1,1 @@
+"""Whole books: the cast, its network, and the files that hold them."""
