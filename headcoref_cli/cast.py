@@ -5,7 +5,7 @@ import re
 import sys
 from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -20,17 +20,17 @@ def _by_number(path: str) -> list[str | int]:
     return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"(\d+)", path))]
 
 
-def _chapters(inputs: Inputs, **how: object) -> dict[str, str]:
+def _chapters(inputs: Inputs, **how: Any) -> dict[str, str]:
     from headcoref_core.corpora.streaming import StreamReader
 
-    reader = StreamReader(inputs.skipped, **how)  # type: ignore[arg-type]
+    reader = StreamReader(inputs.skipped, **how)
     # A folder and a shell's * both give this order, which nobody means.
     paths = sorted(inputs.paths, key=_by_number) if inputs.paths == sorted(inputs.paths) else inputs.paths
     documents = [item.document for item in inputs.sound(reader.read(paths))]
     inputs.finish()  # A cast without one of its chapters would mislead.
     chapters, seen = {}, Counter[str]()
     for document in documents:
-        seen[title := Path(document.id).stem if document.id in paths else str(document.id)] += 1  # type: ignore[arg-type]
+        seen[title := Path(str(document.id)).stem if document.id in paths else str(document.id)] += 1
         chapters[title if title not in chapters else f"{title} ({seen[title]})"] = document.text
     return chapters
 
@@ -81,7 +81,7 @@ def cast(
     from headcoref_core.views.tables import table
 
     writers = {path: writer_for(path, part) for path, part in wanted}
-    settings = {"scheme": scheme, "threshold": threshold, "known": known and read_known(known)}
+    settings: dict[str, Any] = {"scheme": scheme, "threshold": threshold, "known": known and read_known(known)}
     limit = max_characters or MAX_CHARACTERS
     chapters = _chapters(inputs, format=format, text_field=text_field, id_field=id_field, max_characters=limit)
     if sum(map(len, chapters.values())) > limit:

@@ -26,7 +26,7 @@ def by_turn(result: Result, messages: list[Message], transcript: Transcript) -> 
     """The transcript's result, told in terms of the messages."""
     found: dict[str, Any] = dict(result)
     starts = [start for start, _ in transcript.spans]
-    parts = {
+    parts: dict[str, Any] = {
         key: _in_turns(found[key], transcript, starts) for key in ("dropped", "quotations", "edits") if key in found
     }
     pointing = [*parts.get("dropped", ()), *parts.get("quotations", ())]

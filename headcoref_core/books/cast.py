@@ -183,7 +183,7 @@ def describe_cast(
         Character(c["name"], own, c["type"], len(c["mentions"]), said[number], place(c["mentions"][0]["start"]))
         for number, (c, own) in enumerate(zip(people, aliases, strict=True))
     ]
-    ties = find_ties(text, dict(enumerate(people)), [line[:3] for line in spoken], [c.start for c in chapters])
+    ties = find_ties(text, people, [line[:3] for line in spoken], [c.start for c in chapters])
     return Cast(characters, lines, ties, to_bind, chapters, text, result)
 
 

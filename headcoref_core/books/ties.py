@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
@@ -24,14 +24,14 @@ class Tie(NamedTuple):
 
 def find_ties(
     text: str,
-    characters: Mapping[int, ClusterResult],
+    characters: Sequence[ClusterResult],
     spoken: Sequence[tuple[int, int, int | None]],
     chapter_starts: Sequence[int],
 ) -> list[Tie]:
-    """`spoken` has each line's start, end and cluster, in order. The strongest ties come first."""
+    """`spoken` has each line's start, end and cluster, in order. The first clusters are the characters."""
     starts = [passage.start() for passage in _PASSAGE.finditer(text)]
     present: dict[int, set[int]] = {}
-    for number, character in characters.items():
+    for number, character in enumerate(characters):
         for mention in character["mentions"]:
             present.setdefault(bisect_right(starts, mention["start"]), set()).add(number)
     together = Counter(pair for numbers in present.values() for pair in combinations(sorted(numbers), 2))
@@ -39,7 +39,7 @@ def find_ties(
     for (start, end, one), (next_start, _, other) in pairwise(spoken):
         is_reply = 0 <= next_start - end <= _LONGEST_PAUSE and one != other
         in_one_chapter = bisect_right(chapter_starts, start) == bisect_right(chapter_starts, next_start)
-        if is_reply and in_one_chapter and one in characters and other in characters:
+        if is_reply and in_one_chapter and one is not None and other is not None and max(one, other) < len(characters):
             exchanges[min(one, other), max(one, other)] += 1
     return [
         Tie(characters[a]["name"], characters[b]["name"], together[a, b], exchanges[a, b])

@@ -126,7 +126,7 @@ def _vtt_cues(content: str, name: str) -> list[Message]:
     messages = []
     for cue in cues:
         # One cue may hold several voices, of which the library gives only the first.
-        parts = [None, *_VOICE.split(cue.raw_text)]
+        parts = ["", *_VOICE.split(cue.raw_text)]
         for voice, text in zip(parts[::2], parts[1::2], strict=True):
             speaker = html.unescape(voice or "").strip() or None
             messages.append(Message(speaker, html.unescape(_VTT_TAG.sub("", text)), cue.start))

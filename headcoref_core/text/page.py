@@ -50,8 +50,9 @@ def _line_starts(text: str, morphemes: list[Morpheme], turns: list[Turn]) -> lis
 def read_page(text: str, morphemes: list[Morpheme], given_turns: list[Turn] | None = None) -> Page:
     turns = find_turns(text) if given_turns is None else given_turns
     # A mark that one speaker leaves open is not closed by the next.
-    edges = sorted({0, len(text), *(at for turn in turns for at in (turn.start, turn.body, turn.end))})
-    quotations = [found.span() for start, end in pairwise(edges) for found in _QUOTATION.finditer(text, start, end)]
+    edges = [0, *(at for turn in turns for at in (turn.start, turn.body, turn.end, turn.end)), len(text)]
+    stretches = zip(edges[::2], edges[1::2], strict=True)
+    quotations = [found.span() for start, end in stretches for found in _QUOTATION.finditer(text, start, end)]
     return Page(_line_starts(text, morphemes, turns), turns, quotations)
 
 

@@ -65,7 +65,7 @@ def _with_errors(document: Document, result: Result, marks: dict[tuple[int, int]
     for error, span, *_ in find_faults(key, response):
         marks[span] = replace(marks[span], error=error)
     for span, mark in marks.items():
-        if error := mark.error or (mark.is_stray and "wrong link"):
+        if error := mark.error or ("wrong link" if mark.is_stray else ""):
             belongs = f". The labels have it under {names[mark.gold]}" if mark.gold else ""
             marks[span] = replace(mark, note=f"{mark.note}: {error} ({ERRORS[error]}){belongs}")
 
