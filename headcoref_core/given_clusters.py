@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any, TypedDict
 
 from .clusters.options import DEFAULT_CONFIDENCE
 from .clusters.results import ClusterResult, MentionResult
-from .rewriting.rewriter import Rewriter, ScoredSpan
-from .runtime.checks import check_fraction
+from .rewriting.rewriter import Rewriter, analyse_page
+from .runtime.checks import check_fraction, check_switch
+from .runtime.given_results import ScoredSpan, checked_clusters, checked_result
 from .runtime.resolver import allowed_cores
-from .text.analysis import Passage, analyse
-from .text.edits import Edit, apply_edits, checked_span
+from .text.edits import Edit, apply_edits
 from .text.names import checked_names
 
 if TYPE_CHECKING:
@@ -21,39 +21,24 @@ class Rewritten(TypedDict):
     edits: list[Edit]
 
 
-def _scored_span(mention: Any, text: str, place: str) -> ScoredSpan:
-    if not isinstance(mention, Mapping):
-        return *checked_span(mention, len(text), place, shortest=1), 1.0
-    start, end = checked_span((mention.get("start"), mention.get("end")), len(text), place, shortest=1)
-    if mention.get("text", text[start:end]) != text[start:end]:
-        raise ValueError(f"{place} is {mention['text']!r}, but the text has {text[start:end]!r} there.")
-    return start, end, mention.get("score", 1.0)
-
-
-def checked_clusters(text: Any, clusters: Any) -> list[list[ScoredSpan]]:
-    """From lists of (start, end), or from the pipeline's result or its `clusters`. A bare span has the score 1."""
-    if not isinstance(text, str):
-        raise TypeError(f"The text is {type(text).__name__}, not str.")
-    clusters = clusters.get("clusters") if isinstance(clusters, Mapping) else clusters
-    if not isinstance(clusters, Iterable):
-        raise TypeError(f"The clusters must be a list of lists of (start, end), not {clusters!r:.60}.")
-    checked = []
-    for number, cluster in enumerate(clusters):
-        mentions = cluster.get("mentions") if isinstance(cluster, Mapping) else cluster
-        if not isinstance(mentions, Iterable):
-            raise TypeError(f"Cluster {number} must be a list of (start, end), not {cluster!r:.60}.")
-        checked.append([_scored_span(m, text, f"Mention {at} of cluster {number}") for at, m in enumerate(mentions)])
-    return checked
-
-
 def rewrite(
-    text: str, clusters: Any, *, confidence: float = DEFAULT_CONFIDENCE, names: Iterable[str] | None = None
+    text: str,
+    clusters: Any,
+    *,
+    confidence: float = DEFAULT_CONFIDENCE,
+    names: Iterable[str] | None = None,
+    expand: bool = False,
+    dropped: bool | None = None,
 ) -> Rewritten:
-    """Replace pronouns and phrases such as 이 회사 with their cluster's best name, and make the particles agree."""
+    """Replace pronouns and phrases such as 이 회사 with their cluster's name, and make the particles agree.
+
+    A result's dropped subjects are written in, unless `dropped` is False.
+    """
     check_fraction("confidence", confidence)
-    spans = checked_clusters(text, clusters)
-    [analysis] = analyse([Passage(text)], allowed_cores(), checked_names(names))
-    edits = Rewriter(analysis, spans, confidence).edits()
+    check_switch("expand", expand)
+    check_switch("dropped", False if dropped is None else dropped)
+    result = checked_result(text, clusters, dropped)
+    edits = Rewriter(analyse_page(text, checked_names(names), allowed_cores()), result).edits(confidence, expand)
     return {"text": apply_edits(text, edits), "edits": edits}
 
 

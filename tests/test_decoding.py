@@ -4,7 +4,8 @@ from helpers import labelled, layout_of, texts_of
 
 from headcoref import HeadCorefConfig
 from headcoref_core.clusters.decoding import Pointers, find_clusters
-from headcoref_core.clusters.phrases import best_name, mention_kind, tidy_edges
+from headcoref_core.clusters.naming import best_name
+from headcoref_core.clusters.phrases import mention_kind, tidy_edges
 from headcoref_core.clusters.results import describe
 
 

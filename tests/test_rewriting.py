@@ -52,6 +52,20 @@ def rewritten(marked, **options):
         ("[한빛\n전자]1가 컸다. [이 회사]1는 늙었다.", "한빛 전자는 늙었다."),
         ("[이 회사의 김민준 대표]1가 왔다. [그]1는 앉았다.", "왔다. 김민준 대표는 앉았다."),
         ("[세종은]1 임금이다. [그]1가 왔다.", "세종이 왔다."),
+        ("[정다은이]1 식당을 열었다. [그녀]1는 바쁘다.", "정다은은 바쁘다."),
+        ("[ㅋㅋ 한지우]1가 왔다. [그]1는 앉았다.", "왔다. 한지우는 앉았다."),
+        ("[오세린 기자\n김민준]1은 공장을 지었다. [그]1는 대표다.", "지었다. 김민준은 대표다."),
+        ("(서울=한빛뉴스) [오세린 기자 = 한빛전자]1가 컸다. [이 회사]1는 늙었다.", "컸다. 한빛전자는 늙었다."),
+        ("[2. 한빛전자]1\n[이 회사]1는 늙었다.", "\n한빛전자는 늙었다."),
+        ("[파란_고래]1가 글을 올렸다. [그]1는 사진도 올렸다.", " 파란_고래는 사진도 올렸다."),
+        ("파란_[고래]1가 글을 올렸다. [그]1는 사진도 올렸다.", " 파란_고래는 사진도 올렸다."),
+        ("[김도하와 이서진]1이 왔다. [그들]1은 앉았다.", "김도하와 이서진은 앉았다."),
+        ("[서점 책벌레]1가 문을 닫았다. [이 서점]1은 작았다.", "서점 책벌레는 작았다."),
+        ("[송 서방]1이 왔다. [송 서방]1은 잤다. [춘심이]1도 잤다. [송 서방]1이 깼다. [그]1는 갔다.", "송 서방은 갔다."),
+        (
+            '[두레물류]1(이하 "[을]1")가 있다. [을]1은 짐을 받는다. [이 회사]1는 크다.',
+            "을은 짐을 받는다. 두레물류는 크다.",
+        ),
     ],
 )
 def test_the_name_goes_in_and_the_particle_agrees(marked, ending):
@@ -71,6 +85,20 @@ def test_the_name_goes_in_and_the_particle_agrees(marked, ending):
         "[Google]1에 갔다. [이 회사]1는 크다.",
         "[한빛전자와 누리전자]1가 만났다. [이들]1 기업은 크다.",
         "[이 회사]1 [한빛전자]1는 크다.",
+        "[기상청]1이 예보를 냈다. [이 태풍]1은 북상한다.",
+        "[이정우 후보]1가 왔다. [이 후보]1는 웃었다.",
+        "[형식]1이 왔다. [이형식]1은 웃었다.",
+        "[김도하 교수]1가 논문을 냈다. [그들]1은 물질을 찾았다.",
+        '[한지우]1가 왔다. [한지우]1는 "[그]1는 약속을 지킨다"고 말했다.',
+        "[하람]1: [걔]1는 못 온대\n채운: 그래?",
+        "[벌금형]1을 받았다. [그]1와 같은 사정만으로는 모자란다.",
+        "[한빛 사건]1이 있었다. [이 사건]1 처분은 위법하다.",
+        "[1. 사건]1\n[이 사건]1은 각하한다.",
+        "[정다은이 식당]1을 열었다. [그녀]1는 바쁘다.",
+        "[문을 연 사람]1은 [그]1의 누나였다.",
+        "[민준]1은 [그]1를 보았다.",
+        "[김민준]1이 왔다. [김민준]1은 웃었다. [최지훈]1이 왔다. [그]1는 앉았다.",
+        '두레물류(이하 "을")와 계약한다. 을은 돈을 낸다.',
     ],
 )
 def test_what_is_in_doubt_is_left_alone(marked):
@@ -126,11 +154,135 @@ def test_the_pipeline_rewrites(coref):
     assert coref("", rewrite=True) == {"clusters": [], "rewritten": "", "edits": []}
 
 
-def test_chunks_stand_alone(coref):
-    first, second, torn = coref.chunks(SEJONG, [(0, 15), (16, 28), (0, 17)])
-    assert (first["text"], first["entities"][0], first["edits"]) == (SEJONG[:15], "세종", [])
-    assert (second["text"], second["entities"]) == ("세종은 조선의 임금이다.", ["세종"])
-    assert second["edits"] == [{"start": 0, "end": 2, "replacement": "세종은"}]
-    assert torn["text"] == SEJONG[:17]
-    with pytest.raises(ValueError, match="Chunk 1"):
-        coref.chunks(SEJONG, [(0, 5), (5, 99)])
+@pytest.mark.parametrize(
+    ("marked", "ending"),
+    [
+        (
+            '주식회사 온새미(이하 "갑"이라 한다)와 양수인 두레물류(이하 "을")는 계약한다.\n'
+            "제2조 을은 갑에게 돈을 준다.",
+            '(이하 "을")는 계약한다.\n제2조 두레물류는 주식회사 온새미에게 돈을 준다.',
+        ),
+        (
+            "「주택임대차보호법」(이하 '법'이라 한다)이 있다. 법은 다른 법과 법원을 따른다.",
+            "주택임대차보호법은 다른 법과 법원을 따른다.",
+        ),
+        ("가. 한빛전자(이하 회사)가 있다. 회사는 크다.", "있다. 한빛전자는 크다."),
+        ("[정민호 대표]1가 왔다. [정 대표]1는 웃었다. [박 대표]1도 웃었다.", "정민호 대표는 웃었다. 박 대표도 웃었다."),
+        ("[이정우 후보]1가 왔다. [이 후보]1는 웃었다.", "이정우 후보는 웃었다."),
+        ("[원고]1는 [김철수]1다. [원고]1가 소를 냈다.", "김철수가 소를 냈다."),
+        ("[한빛전자]1가 컸다. [동사]1는 상장했다. [당사]1의 이익이다.", "한빛전자는 상장했다. 한빛전자의 이익이다."),
+        ("[도급계약]1을 맺었다. [위 계약]1은 끝났다.", "도급계약은 끝났다."),
+        ("[한빛전자와 누리전자]1가 만났다. [양사]1는 합의했다.", "한빛전자와 누리전자는 합의했다."),
+        ("[김민준]1이 왔다. [두 사람]1은 웃었다.", "두 사람은 웃었다."),
+        ("[한빛전자]1와 [서울은행]2이 만났다. [전자]1는 팔고 [후자]2는 산다.", "서울은행은 산다."),
+        ("[하람]1: [내]1가 갈게. [내]1 차로 가자\n채운: 그래", "하람이 갈게. 하람의 차로 가자\n채운: 그래"),
+        ('[민준]1이 웃었다. "[난]1 간다." [나]1는 울었다.', '"민준은 간다." 나는 울었다.'),
+    ],
+)
+def test_expansions_need_the_option(marked, ending):
+    assert rewritten(marked, expand=True).endswith(ending)
+    assert rewritten(marked) == labelled("", marked)["text"]
+
+
+def typed(marked, kind, **cluster):
+    document = labelled("", marked)
+    mentions = [{"start": start, "end": end} for start, end in document["clusters"][0]]
+    return document["text"], {"clusters": [{"type": kind, "mentions": mentions, **cluster}]}
+
+
+@pytest.mark.parametrize(
+    ("marked", "kind", "ending"),
+    [
+        ("[나르샤]1가 온다. [이 태풍]1은 세다.", "event", "나르샤는 세다."),
+        ("[나르샤]1가 온다. [이 태풍]1은 세다.", "organisation", "이 태풍은 세다."),
+        ("[나르샤]1가 온다. [그녀]1는 세다.", "place", "그녀는 세다."),
+        ("[나르샤]1가 온다. [그곳]1은 멀다.", "woman", "그곳은 멀다."),
+        ("[담당 주무관 김민준]1이 왔다. [그]1는 앉았다.", "man", "왔다. 김민준은 앉았다."),
+    ],
+)
+def test_types_must_agree(marked, kind, ending):
+    assert headcoref.rewrite(*typed(marked, kind))["text"].endswith(ending)
+
+
+def test_a_given_name_is_the_one_written_in():
+    text, result = typed("[형식]1이 왔다. [형식]1은 앉았다. [그]1가 웃었다.", "man", name="이형식 선생")
+    assert headcoref.rewrite(text, result)["text"] == "형식이 왔다. 형식은 앉았다. 이형식 선생이 웃었다."
+    turns = "[강하람]1: 안녕\n채운: [하람]1 왔네. [하람]1 늦었어\n다빈: [걔]1는 늘 늦어"
+    assert rewritten(turns).endswith("강하람은 늘 늦어")
+
+
+def with_dropped(marked, predicate, role="subject", score=0.99):
+    text, result = typed(marked, "man")
+    start = text.rindex(predicate)
+    return text, result | {
+        "dropped": [{"start": start, "end": start + len(predicate), "role": role, "cluster": 0, "score": score}]
+    }
+
+
+@pytest.mark.parametrize(
+    ("sentence", "predicate", "role", "expected"),
+    [
+        ("1443년에 글자를 만들었다.", "만들었다", "subject", "세종은 1443년에 글자를 만들었다."),
+        ("그러나 곧 병을 얻었다.", "얻었다", "subject", "그러나 세종은 곧 병을 얻었다."),
+        ("또한, 책을 냈다.", "냈다", "subject", "또한, 세종은 책을 냈다."),
+        ("\n2. **책**을 냈다.", "냈다", "subject", "\n2. 세종은 **책**을 냈다."),
+        (
+            '"글이 어렵다. 새로 만들자."라고 말했다.',
+            "말했다",
+            "subject",
+            '세종은 "글이 어렵다. 새로 만들자."라고 말했다.',
+        ),
+        ("본관은 전주이다.", "전주이다", "owner", "세종의 본관은 전주이다."),
+        ("그러자 갑자기 가슴이 뛰었다.", "뛰었다", "owner", "그러자 갑자기 세종의 가슴이 뛰었다."),
+        ("신하들은 글자를 만들었다.", "만들었다", "subject", None),
+        ("여기 앉으세요.", "앉으세요", "subject", None),
+        ("아들의 본관은 전주이다.", "전주이다", "owner", None),
+    ],
+)
+def test_dropped_subjects_and_owners_are_written_in(sentence, predicate, role, expected):
+    text, result = with_dropped(f"[세종]1은 임금이다. {sentence}", predicate, role)
+    assert headcoref.rewrite(text, result)["text"] == f"세종은 임금이다. {expected or sentence}"
+    assert headcoref.rewrite(text, result, dropped=False)["edits"] == []
+
+
+def test_an_insertion_leads_back_to_its_place():
+    text, result = with_dropped("[수아]1가 왔다. 곧 잤다.", "잤다")
+    edits = headcoref.rewrite(text, result)["edits"]
+    assert edits == [{"start": 8, "end": 8, "replacement": "수아는 "}]
+    assert [headcoref.source_span(edits, *span) for span in [(8, 10), (8, 13), (14, 16)]] == [(8, 8), (8, 9), (10, 12)]
+    assert headcoref.rewrite(*with_dropped("[수아]1가 왔다. 곧 잤다.", "잤다", score=0.4))["edits"] == []
+
+
+def test_a_speaker_is_written_into_their_own_turn_only_as_an_expansion():
+    text, result = with_dropped("채운: 밥은?\n[하람]1: 벌써 먹었어.", "먹었어")
+    assert headcoref.rewrite(text, result)["edits"] == []
+    assert headcoref.rewrite(text, result, expand=True)["text"].endswith("하람: 하람은 벌써 먹었어.")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"dropped": [{"start": 0, "end": 2, "cluster": 3}]}, 'Item 0 of "dropped" points to cluster 3'),
+        ({"dropped": [{"start": 0, "end": 2, "cluster": 0, "role": "object"}]}, "has the role 'object'"),
+        ({"dropped": None}, "needs a result that has"),
+        ({"clusters": [{"type": "PER", "mentions": []}]}, "Cluster 0 has the type 'PER'"),
+    ],
+)
+def test_a_bad_result_is_named(change, message):
+    text, result = with_dropped("[수아]1가 왔다. 곧 잤다.", "잤다")
+    with pytest.raises(ValueError, match=message):
+        headcoref.rewrite(text, result | change, dropped=True)
+
+
+@pytest.fixture
+def by_entity(coref):
+    if not coref.resolver.config.use_discourse:
+        pytest.skip("the bundled model does not decide by entity")
+    return coref
+
+
+def test_the_model_writes_in_dropped_subjects_and_known_names(by_entity):
+    result = by_entity("세종은 조선의 임금이다. 1443년에 훈민정음을 만들었다.", rewrite=True, dropped=True)
+    assert result["rewritten"].endswith(". 세종은 1443년에 훈민정음을 만들었다.")
+    known = by_entity("형식은 교사다. 그는 영어를 가르친다.", rewrite=True, known={"이형식": ["형식"]})
+    assert known["rewritten"] == "형식은 교사다. 이형식은 영어를 가르친다."

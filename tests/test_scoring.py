@@ -99,7 +99,7 @@ def test_the_breakdown_and_the_list_of_errors():
     assert report["by_kind"]["pronoun"]["recall"] == pytest.approx(100 * (2 / 3 + 1 / 2) / 2)
     assert report["by_kind"]["pronoun"]["precision"] == pytest.approx(100 * (2 / 4 + 1 / 4) / 2)
     assert report["named_pronouns"] == {"total": 2, "right": 1}
-    assert report["rewriting"] == {"made": 2, "right": 1, "wanted": 2, "reached": 2}
+    assert report["rewriting"] == {"made": 1, "right": 1, "wanted": 2, "reached": 1}
     assert report["by_score"] == [pytest.approx({"from": 0.9, "links": 3, "mean_score": 0.95, "right": 1 / 3})]
     assert report["by_length"] == [{"words": "1-32", "documents": 1, "conll_f1": report["conll_f1"]}]
 

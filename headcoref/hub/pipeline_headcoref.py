@@ -1,14 +1,12 @@
 """`pipeline("korean-coref")`."""
 
 import os
-from collections.abc import Iterable
 from typing import Any
 
 import torch
 from transformers import Pipeline
 
 from headcoref_core.clusters.options import Options
-from headcoref_core.rewriting.chunks import Chunk
 from headcoref_core.runtime.calls import Coref, as_passage
 from headcoref_core.runtime.checks import check_count, checked_options
 from headcoref_core.runtime.ensemble import Ensemble
@@ -60,8 +58,8 @@ class HeadCorefPipeline(Pipeline):
             inputs = iter(inputs)  # type: ignore[call-overload]
         return self._coref()(inputs, **options)
 
-    def chunks(self, text: str, offsets: Iterable[tuple[int, int]], **options: Any) -> list[Chunk]:
-        """Resolve the whole text, then give each (start, end) part rewritten, with the entities that it mentions."""
+    def chunks(self, text: Any, offsets: Any = None, **options: Any) -> Any:
+        """Resolve a whole text, or several, and give its parts rewritten, with entities and a string to index."""
         return self._coref().chunks(text, offsets, **options)
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:

@@ -37,6 +37,17 @@ def _type_of(chances: np.ndarray) -> str:
     return TYPES[best + PEOPLE.stop - 1 if best else int(chances[PEOPLE].argmax())]
 
 
+def proper_noun_types(layout: Layout, pointers: Pointers) -> dict[int, str]:
+    """The type of each head that is or ends a proper noun, by where it ends in the caller's text."""
+    analysis, chances = layout.analysis, pointers.types()
+    types = {}
+    for number, head in enumerate(analysis.heads):
+        words = analysis.morphemes[max(head.morpheme - 2, 0) : head.morpheme + 1]
+        if head.string and any(morpheme.tag == "NNP" for morpheme in words):
+            types[analysis.clean.source_span(words[-1].start, words[-1].end)[1]] = _type_of(chances[number])
+    return types
+
+
 def stored_choosers(config: Settings) -> dict[str, Choose]:
     return {stage: stored_chooser(config.choosers, stage, features) for stage, features in STAGES.items()}
 

@@ -21,6 +21,7 @@ class Options:
     # Each known entity's name, and all the names that it goes by.
     known: Mapping[str, Names] = field(default_factory=dict)
     rewrite: bool = False
+    expand: bool = False
     confidence: float = DEFAULT_CONFIDENCE
 
     def all_names(self) -> Names:

@@ -1,6 +1,5 @@
-"""What a mention's words say about it: its kind, its exact edges, and how well it names its cluster."""
+"""What a mention's words say about it: its kind and its exact edges."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
@@ -12,11 +11,9 @@ from ..text.pronouns import DEMONSTRATIVES, WHATEVER_THE_TAG
 
 Kind = Literal["name", "noun", "pronoun"]
 KINDS: tuple[Kind, ...] = ("name", "noun", "pronoun")
-_NAME_TAGS = frozenset({"NNP", "SL", "SH"})
+NAME_TAGS = frozenset({"NNP", "SL", "SH"})
 BRACKETS = dict(zip("([<《〈「『“", ")]>》〉」』”", strict=True))
 _EITHER_HALF = frozenset({*BRACKETS, *BRACKETS.values()})
-# A form that is this much rarer than a cluster's usual one is more likely a stray link than its name.
-_STRAY = 10
 
 
 def mention_kind(morphemes: Sequence[Morpheme]) -> Kind:
@@ -27,37 +24,21 @@ def mention_kind(morphemes: Sequence[Morpheme]) -> Kind:
     if core[-1].tag == "NP" or (core[-1].form in WHATEVER_THE_TAG and core[-1].tag != "NNP" and len(core) <= 2):
         return "pronoun"
     own = core[max((at + 1 for at, morpheme in enumerate(core[:-1]) if morpheme.tag == "JKG"), default=0) :]
-    return "name" if not _points_back(own) and any(morpheme.tag in _NAME_TAGS for morpheme in own) else "noun"
+    return "name" if not points_back(own) and any(morpheme.tag in NAME_TAGS for morpheme in own) else "noun"
 
 
-def _points_back(morphemes: Sequence[Morpheme]) -> bool:
+def points_back(morphemes: Sequence[Morpheme]) -> bool:
     return morphemes[0].form in DEMONSTRATIVES and morphemes[0].tag != "NNP"
 
 
 def is_fixed_label(morphemes: Sequence[Morpheme]) -> bool:
     """Whether a phrase is likely to mean the same wherever it stands, unlike 그, 이 회사, 같은 해 or 사람들."""
-    return morphemes[-1].form != "들" and not _points_back(morphemes) and mention_kind(morphemes) != "pronoun"
-
-
-def best_name(texts: Sequence[str], phrases: Sequence[Sequence[Morpheme]]) -> str:
-    """A name before a noun; a plain phrase before a bare surname or a clause; then the commonest, then the first."""
-    kinds = list(map(mention_kind, phrases))
-    uses = Counter(text for text, kind in zip(texts, kinds, strict=True) if kind != "pronoun")
-    usual = max(uses.values(), default=0)
-
-    def rank(at: int) -> tuple[bool, int, bool, bool, int]:
-        phrase = phrases[at]
-        bare_surname = phrase[0].tag == "NNP" and texts[at][1:2] in ("", " ")
-        vague = bare_surname if kinds[at] == "name" else _points_back(phrase)
-        wordy = any(morpheme.tag[0] in "JE" for morpheme in phrase[:-1])
-        return uses[texts[at]] * _STRAY < usual, KINDS.index(kinds[at]), vague, wordy, -uses[texts[at]]
-
-    return texts[min(range(len(texts)), key=rank)]
+    return morphemes[-1].form != "들" and not points_back(morphemes) and mention_kind(morphemes) != "pronoun"
 
 
 def own_start(morphemes: Sequence[Morpheme], first: int, last: int) -> int:
     """A name starts after an owner that only points back (이 회사의 김민준 대표), and before an underscore in it."""
-    if morphemes[first].tag == "NP" or _points_back(morphemes[first : first + 1]):
+    if morphemes[first].tag == "NP" or points_back(morphemes[first : first + 1]):
         owned = [
             at for at in range(first + 1, last + 1) if (morphemes[at - 1].tag, morphemes[at].tag) == ("JKG", "NNP")
         ]

@@ -8,8 +8,9 @@ from ..text.analysis import Analysis, Span
 from ..text.edits import Edit
 from .decoding import Mention, Pointers, find_scored_clusters
 from .entities import Found, find_entities
+from .naming import Namer, best_name
 from .options import Options
-from .phrases import best_name, own_start, tidy_edges
+from .phrases import own_start, tidy_edges
 
 _MARKS = ("SS", "SF", "SP", "SE", "SW")
 
@@ -104,7 +105,7 @@ def _quotations(analysis: Analysis, entities: list[Found]) -> list[QuotationResu
 
 def describe_entities(analysis: Analysis, found: list[Found], options: Options) -> Result:
     taken: set[Span] = set()
-    described = []
+    described, namer = [], Namer(analysis)
     for entity in found:
         is_pointed_to = (options.dropped and entity.dropped) or (options.speakers and entity.quotations)
         is_wanted = len(entity.mentions) > 1 or is_pointed_to or entity.name in options.known
@@ -112,7 +113,7 @@ def describe_entities(analysis: Analysis, found: list[Found], options: Options) 
             continue
         mentions = [m._replace(first=own_start(analysis.morphemes, m.first, m.last)) for m in entity.mentions]
         if cluster := _described(analysis, mentions, taken):
-            cluster["name"] = entity.name or cluster["name"]
+            cluster["name"] = entity.name or namer.as_written(cluster["mentions"], entity.type) or cluster["name"]
             if entity.type:
                 cluster = {"name": cluster["name"], "type": entity.type, "mentions": cluster["mentions"]}
             described.append((cluster, entity))

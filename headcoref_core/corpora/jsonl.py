@@ -101,3 +101,9 @@ def write_result(document: Document, result: Result, fields: dict[str, Any]) -> 
     """A result with the other fields of its record."""
     line = {"id": document.id, **result, **({} if fields else {"text": document.text}), "format_version": JSONL_FORMAT}
     return json_line(_joined(line, fields))
+
+
+def write_chunk(document: Document, number: int, chunk: Mapping[str, Any], fields: Mapping[str, Any]) -> str:
+    """A chunk with the other fields of its document's record. Labels are left out, as their offsets are not its own."""
+    line = {"id": document.id, "chunk": number, **chunk, "format_version": JSONL_FORMAT}
+    return json_line(_joined(line, {name: value for name, value in fields.items() if name not in LABELS}))

@@ -1,41 +1,122 @@
 """Parts of a text that can be read, or indexed, without the rest."""
 
-from bisect import bisect_left
-from collections.abc import Sequence
-from typing import TypedDict
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import NamedTuple, TypedDict
 
+from ..clusters.forms import Form
+from ..clusters.options import Options
+from ..text.analysis import Span, morphemes_in
 from ..text.edits import Edit, apply_edits, edits_inside
+from ..text.morphemes import Morpheme
+from ..text.outline import find_headings
+from .cutting import cut_by_sentences
+from .guards import fits
 from .rewriter import Rewriter
+
+# A wrong name beside a chunk does less harm than one written into it, so a likelier-than-not link is enough.
+_LIKELY = 0.5
 
 
 class Chunk(TypedDict):
     start: int
     end: int
     text: str
+    indexed: str
+    headings: list[str]
     entities: list[str]
+    entity_types: list[str | None]
     edits: list[Edit]  # in the offsets of `source[start:end]`
 
 
-def cut_chunks(rewriter: Rewriter, spans: Sequence[tuple[int, int]]) -> list[Chunk]:
-    clean, edits = rewriter.clean, rewriter.edits()
-    names = [rewriter.name_of(cluster) for cluster in range(len(rewriter.clusters))]
-    # A mention belongs to the chunks that hold its head, which is its end.
-    heads = sorted(
-        (clean.source_span(phrase.start, phrase.end)[1] - 1, name.text)
-        for name, phrases in zip(names, rewriter.clusters, strict=True)
-        for phrase in phrases
-        if name is not None
-    )
+class Reference(NamedTuple):
+    """A place in the caller's text that speaks of something with a name."""
+
+    at: int
+    name: str
+    type: str | None
+    is_entity: bool
+
+
+def _to_clusters(rewriter: Rewriter) -> Iterator[tuple[int, int]]:
+    """The last clean character of each mention, predicate and quotation mark that is sure enough, with its cluster."""
+    terms = {phrase.end for phrase in rewriter.phrases if phrase.form is Form.TERM}
+    for phrase in rewriter.phrases:
+        if (phrase.end in terms and phrase.form is not Form.TERM) or (name := rewriter.name_of(phrase.cluster)) is None:
+            continue
+        is_named = name.text in rewriter.words_of(phrase)
+        if is_named or (phrase.score >= _LIKELY and fits(rewriter, phrase, name.naming)):
+            yield phrase.end - 1, phrase.cluster
+    yield from ((own.end - 1, own.cluster) for own in rewriter.omissions if own.score >= _LIKELY)
+    for start, quotation in rewriter.speakers.items():
+        if quotation["cluster"] is not None and quotation["score"] >= _LIKELY:
+            yield start, quotation["cluster"]
+
+
+def _lone_names(rewriter: Rewriter) -> Iterator[Span]:
+    """Runs of proper nouns that are in no cluster's name. A model links, and may pass over what is named once."""
+    taken = {at for own in rewriter.phrases if own.form is not Form.POINTING for at in range(own.start, own.end)}
+
+    def run_of(morpheme: Morpheme) -> int | None:
+        return morpheme.sentence if morpheme.tag == "NNP" and morpheme.start not in taken else None
+
+    for run in (list(own) for sentence, own in groupby(rewriter.analysis.morphemes, run_of) if sentence is not None):
+        start, end = run[0].start, run[-1].end
+        # 한빛전자 is a proper noun and a common one.
+        while rest := [m for m in morphemes_in(rewriter.analysis, end, end + 1) if m.tag == "NNG" and m.end > end]:
+            end = rest[0].end
+        if end - start > 1 and not rewriter.text[start - 1 : start].isalnum():
+            yield start, end
+
+
+def _references(rewriter: Rewriter, noun_types: Mapping[int, str]) -> list[Reference]:
+    references, locate = [], rewriter.clean.source_span
+    for at, cluster in _to_clusters(rewriter):
+        kind = rewriter.types[cluster]
+        if (name := rewriter.name_of(cluster)) is not None:
+            references.append(
+                Reference(locate(at, at + 1)[1] - 1, name.text, kind, name.naming.is_proper and kind != "date")
+            )
+    for start, end in _lone_names(rewriter):
+        last = locate(start, end)[1]
+        references.append(Reference(last - 1, " ".join(rewriter.text[start:end].split()), noun_types.get(last), True))
+    return sorted(references, key=lambda reference: reference.at)
+
+
+def cut_chunks(
+    rewriter: Rewriter, spans: Sequence[Span] | None, size: int, options: Options, noun_types: Mapping[int, str]
+) -> list[Chunk]:
+    """`noun_types` has the model's type for each noun, by where it ends."""
+    source, headings = rewriter.clean.source, find_headings(rewriter.analysis)
+    edits, expansions = (rewriter.edits(options.confidence, expand) for expand in (options.expand, True))
+    references = _references(rewriter, noun_types)
     chunks = []
-    for start, end in spans:
-        own = edits_inside(edits, start, end)
-        first, last = (bisect_left(heads, (at, "")) for at in (start, end))
+    for start, end in cut_by_sentences(rewriter.analysis, headings, size) if spans is None else spans:
+        first, last = (bisect_left(references, at, key=lambda reference: reference.at) for at in (start, end))
+        types: dict[str, str | None] = {}
+        for reference in (own for own in references[first:last] if own.is_entity):
+            types[reference.name] = types.get(reference.name) or reference.type
+        # The chunk's first word decides, since a heading's own markup comes before it.
+        opening = rewriter.clean.clean_span(start, end)[0]
+        above = bisect_right(headings, opening, key=lambda heading: heading.start)
+        path = list(headings[above - 1].path) if above else []
+        own, body = (
+            edits_inside(edits, start, end),
+            apply_edits(source, edits_inside(expansions, start, end), start, end),
+        )
+        lines = [*(heading for heading in path if heading not in body), body]
+        said = "\n".join(lines)
+        leant_on = dict.fromkeys(r.name for r in references[first:last] if r.name not in said)
         chunks.append(
             Chunk(
                 start=start,
                 end=end,
-                text=apply_edits(clean.source, own, start, end),
-                entities=list(dict.fromkeys(name for _, name in heads[first:last])),
+                text=apply_edits(source, own, start, end),
+                indexed=said + (f"\n{', '.join(leant_on)}" if leant_on else ""),
+                headings=path,
+                entities=list(types),
+                entity_types=list(types.values()),
                 edits=[Edit(start=e["start"] - start, end=e["end"] - start, replacement=e["replacement"]) for e in own],
             )
         )

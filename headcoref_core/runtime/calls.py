@@ -2,18 +2,22 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from typing import Any
+from itertools import tee, zip_longest
+from typing import Any, NamedTuple
 
 from ..clusters.options import Options
-from ..rewriting.chunks import Chunk
-from ..text.analysis import Passage
-from ..text.edits import checked_span
+from ..rewriting.chunks import Chunk, cut_chunks
+from ..rewriting.cutting import DEFAULT_SIZE, checked_spans
+from ..rewriting.rewriter import Rewriter, analyse_page
+from ..text.analysis import Passage, Span
 from .checks import check_count, check_korean, checked_options
+from .given_results import checked_result
 from .resolver import Resolver
 
 DEFAULT_BATCH_SIZE = 32
 # A batch also closes at this many characters, so that a list of novels is not all analysed at once.
 BATCH_CHARACTERS = 300_000
+_MISSING = object()
 
 
 def _is_table(item: Any) -> bool:
@@ -51,6 +55,37 @@ def in_batches(passages: Iterable[Passage], size: int) -> Iterator[list[Passage]
         yield batch
 
 
+class _Order(NamedTuple):
+    """A text to cut, with what the caller has for it already."""
+
+    passage: Passage
+    spans: list[Span] | None
+    result: dict[str, Any] | None
+
+
+def _order(passage: Passage, offsets: Any, result: Any, options: Options, of_text: str = "") -> _Order:
+    spans = None if offsets is None else checked_spans(passage.text, offsets, of_text)
+    return _Order(
+        passage, spans, None if result is None else checked_result(passage.text, result, bool(options.dropped))
+    )
+
+
+def _orders(texts: Any, offsets: Any, results: Any, options: Options) -> Iterator[_Order]:
+    given = {name: own for name, own in (("offsets", offsets), ("result", results)) if own is not None}
+    for name, own in given.items():
+        if not _is_collection(own):
+            raise TypeError(f"For several texts, {name} must be a list with an item for each, not {own!r:.60}.")
+    for position, (text, *own) in enumerate(zip_longest(texts, *given.values(), fillvalue=_MISSING)):
+        if any(item is _MISSING for item in (text, *own)):
+            raise ValueError(
+                f"{' and '.join(given)} must have one item for each text. They differ from position {position}."
+            )
+        items = dict(zip(given, own, strict=True))
+        yield _order(
+            as_passage(text, position), items.get("offsets"), items.get("result"), options, f" of text {position}"
+        )
+
+
 class Coref:
     """Finds what refers to what in Korean text. `docs/usage.md` lists the options."""
 
@@ -74,9 +109,43 @@ class Coref:
         results = (result for batch in batches for result in self.resolver(batch, chosen))
         return list(results) if hasattr(inputs, "__len__") else results
 
-    def chunks(self, text: str, offsets: Iterable[tuple[int, int]], **options: Any) -> list[Chunk]:
-        """Resolve the whole text, then give each (start, end) part rewritten, with the entities that it mentions."""
+    def chunks(
+        self,
+        text: Any,
+        offsets: Any = None,
+        *,
+        result: Any = None,
+        size: int = DEFAULT_SIZE,
+        batch_size: int | None = None,
+        **options: Any,
+    ) -> Any:
+        """Resolve a whole text, then give its parts rewritten, with their entities and a string to index.
+
+        `offsets` has each part's (start, end) or its string. Without it, sentences are joined up to `size` characters.
+        With a `result`, the model does not run. For several texts, both have an item for each, as the answer does.
+        """
         check_korean("chunks", self.resolver.config)
-        passage = as_passage(text)
-        spans = [checked_span(span, len(passage.text), f"Chunk {number}") for number, span in enumerate(offsets)]
-        return self.resolver.chunks(passage, spans, self._options(options))
+        check_count("size", size)
+        check_count("batch_size", batch_size)
+        chosen, size = self._options(options), size or DEFAULT_SIZE
+        if not _is_collection(text):
+            return next(self._chunked([_order(as_passage(text), offsets, result, chosen)], size, 1, chosen))
+        orders: Iterable[_Order] = _orders(text, offsets, result, chosen)
+        if isinstance(text, list | tuple):
+            orders = list(orders)  # A wrong item fails before any work is spent.
+        found = self._chunked(orders, size, batch_size or self.batch_size, chosen)
+        return list(found) if hasattr(text, "__len__") else found
+
+    def _chunked(self, orders: Iterable[_Order], size: int, batch_size: int, options: Options) -> Iterator[list[Chunk]]:
+        orders, pending = tee(orders)
+        batches = in_batches((order.passage for order in pending if order.result is None), batch_size)
+        resolved = (own for batch in batches for own in self.resolver.for_chunks(batch, options))
+        for passage, spans, result in orders:
+            if result is None:
+                rewriter, types = next(resolved)
+            else:
+                rewriter, types = (
+                    Rewriter(analyse_page(passage.text, options.all_names(), self.resolver.threads), result),
+                    {},
+                )
+            yield cut_chunks(rewriter, spans, size, options, types)

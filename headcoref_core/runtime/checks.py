@@ -28,6 +28,11 @@ def check_fraction(name: str, value: Any) -> None:
         raise ValueError(f"{name} must be a number from 0 to 1, not {value!r}.")
 
 
+def check_switch(name: str, value: Any) -> None:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False, not {value!r:.60}.")
+
+
 def check_backend(backend: Any) -> None:
     if backend not in BACKENDS:
         raise ValueError(f"Unknown backend {backend!r}. Choose from: {', '.join(BACKENDS)}.")
@@ -79,13 +84,13 @@ def checked_options(config: Settings, given: Mapping[str, Any]) -> dict[str, Any
     for name, value in given.items():
         if name not in _OPTIONS:
             raise TypeError(f"Unknown option {name!r}. The options are: {', '.join(_OPTIONS)}, batch_size.")
-        if name in _SWITCHES and not isinstance(value, bool | np.bool_):
-            raise TypeError(f"{name} must be True or False, not {value!r:.60}.")
+        if name in _SWITCHES:
+            check_switch(name, value)
         if name == "confidence" or (name == "threshold" and value is not None):
             check_fraction(name, value)
         if name in ("names", "known"):
             options[name] = checked_names(value) if name == "names" else checked_known(value)
-        if name in ("names", "rewrite") and options[name]:
+        if name in ("names", "rewrite", "expand") and options[name]:
             check_korean(name, config)
         if name in _NEEDED_SETTINGS and options[name] and not getattr(config, _NEEDED_SETTINGS[name]):
             raise ValueError(f"{name} needs a model trained with {_NEEDED_SETTINGS[name]}, and this one was not.")

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from ..blocks.layout import Layout, lay_out
 from ..clusters.decoding import Pointers
+from ..clusters.entities import proper_noun_types
 from ..clusters.options import Options
 from ..clusters.results import Result, find_result
-from ..rewriting.chunks import Chunk, cut_chunks
 from ..rewriting.rewriter import Rewriter
-from ..text.analysis import Passage, Span, analyse
+from ..text.analysis import Passage, analyse
 from ..text.edits import apply_edits
 from ..text.names import NO_NAMES, Names
 from .scorer import Scorer, Stopwatch
@@ -47,7 +47,7 @@ class Resolver:
         with self.stopwatch("decoding"):
             result = find_result(layout, pointers, self.config, options)
         if options.rewrite:
-            edits = Rewriter.of_result(layout.analysis, result, options.confidence).edits()
+            edits = Rewriter(layout.analysis, result, self.threads).edits(options.confidence, options.expand)
             result["rewritten"], result["edits"] = apply_edits(layout.analysis.clean.source, edits), edits
         return result
 
@@ -60,7 +60,10 @@ class Resolver:
         # Links become named entities in the caller's own offsets, and then edits.
         return [self.decode(*document, options) for document in zip(layouts, pointers, strict=True)]
 
-    def chunks(self, passage: Passage, spans: Sequence[Span], options: Options) -> list[Chunk]:
-        [layout] = self.lay_out([passage], options.all_names())
-        result = self.decode(layout, next(self.point([layout], options.scheme)), replace(options, rewrite=False))
-        return cut_chunks(Rewriter.of_result(layout.analysis, result, options.confidence), spans)
+    def for_chunks(self, passages: Sequence[Passage], options: Options) -> Iterator[tuple[Rewriter, dict[int, str]]]:
+        """Each text's rewriter, which knows the entities named once and the speakers too, and its nouns' types."""
+        layouts = self.lay_out(passages, options.all_names())
+        options = replace(options, rewrite=False, singletons=True, speakers=self.config.use_speakers)
+        for layout, pointers in zip(layouts, self.point(layouts, options.scheme), strict=True):
+            rewriter = Rewriter(layout.analysis, self.decode(layout, pointers, options), self.threads)
+            yield rewriter, proper_noun_types(layout, pointers) if self.config.use_types else {}

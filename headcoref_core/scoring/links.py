@@ -8,14 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from ..clusters.phrases import Kind
+from ..clusters.options import DEFAULT_CONFIDENCE
 from ..clusters.results import Result
 from ..corpora.document import Document
+from ..rewriting.reading import Omission, Phrase
 from ..rewriting.rewriter import Rewriter
 from ..text.analysis import Span
 from ..text.pronouns import COUNTED_REPLACEABLE
 from .lists import as_spans
 from .matching import last_unit
+from .meant import Judge
 
 _WANTS_A_NAME = re.compile("|".join([*sorted(COUNTED_REPLACEABLE), r"이 \S+"]))
 
@@ -52,21 +54,35 @@ def link_reliability(documents: Sequence[Document], results: Sequence[Result]) -
     ]
 
 
-def count_replacements(document: Document, rewriter: Rewriter, kind_of: Callable[[Span], Kind]) -> Counter[str]:
-    """Replacements `made` and `right`; then labelled mentions that are `wanted`, and of those the ones `reached`."""
-    entities_of, word_of = _entities_of(document), last_unit(document)
-    replaced = rewriter.replaced()
-    replaced_words = {word_of(mention) for mention, _ in replaced}
+def count_replacements(
+    judge: Judge, rewriter: Rewriter, confidence: float = DEFAULT_CONFIDENCE, expand: bool = False
+) -> Counter[str]:
+    """Replacements `made` and `right`, and labelled mentions `wanted` and `reached`.
+
+    Where dropped subjects are labelled and found: how many are `dropped`, `inserted` and `inserted_right`.
+    """
+    document, word_of, locate = judge.document, judge.word_of, rewriter.clean.source_span
+    causes = [change.cause for change in rewriter.changes(confidence, expand)]
+    phrases = [own for own in causes if isinstance(own, Phrase)]
+    replaced = {word_of(locate(own.start, own.end)) for own in phrases}
+    # A defined term's cluster is the rewriter's own, and stands for the words that it was defined as.
+    defined = [judge.labelled.get(word_of(locate(*own.full))) for own in rewriter.namer.definitions]
+    stands_for, entities_of = [*judge.stands_for, *defined], _entities_of(document)
     wanted = [
         span
         for cluster in document.clusters or []
-        if any(kind_of(span) == "name" for span in cluster)
+        if any(judge.kind_of(span) == "name" for span in cluster)
         for span in cluster
         if _WANTS_A_NAME.fullmatch(document.text, *span)
     ]
-    return Counter(
-        made=len(replaced),
-        right=sum(bool(entities_of(mention) & entities_of(name)) for mention, name in replaced),
+    counts = Counter(
+        made=len(phrases),
+        right=sum(stands_for[own.cluster] in entities_of(locate(own.start, own.end)) for own in phrases),
         wanted=len(wanted),
-        reached=sum(word_of(span) in replaced_words for span in wanted),
+        reached=sum(word_of(span) in replaced for span in wanted),
     )
+    if document.dropped is not None and "dropped" in judge.result:
+        verdicts = dict(zip(rewriter.omissions, (right for _, right in judge.dropped()), strict=True))
+        inserted = [verdicts[own] for own in causes if isinstance(own, Omission)]
+        counts.update(dropped=len(document.dropped), inserted=len(inserted), inserted_right=sum(inserted))
+    return counts

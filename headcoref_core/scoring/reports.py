@@ -45,7 +45,10 @@ def score_report(
 def _name_spans(result: Result) -> dict[Span, Span]:
     names: dict[Span, Span] = {}
     for cluster in result["clusters"]:
-        name = min(cluster["mentions"], key=lambda mention: mention["text"] != cluster["name"])
+        name = min(
+            cluster["mentions"],
+            key=lambda mention: (mention["text"] != cluster["name"], cluster["name"] not in mention["text"]),
+        )
         names |= {(m["start"], m["end"]): (name["start"], name["end"]) for m in cluster["mentions"]}
     return names
 
@@ -64,8 +67,9 @@ def evaluation_report(
         matched = match_response(key, as_spans(result), match)
         compared.append(Compared(key, *matched, _name_spans(result), kinds_in(analysis)))
         if config.language == KOREAN:
-            replacements.update(count_replacements(key, Rewriter.of_result(analysis, result), compared[-1].kind_of))
-            meant.update(Judge(key, result, compared[-1].kind_of).tally())
+            judge = Judge(key, result, compared[-1].kind_of)
+            replacements.update(count_replacements(judge, Rewriter(analysis, result)))
+            meant.update(judge.tally())
     counts = np.array([count_matched(item.key, item.response) for item in compared])
     errors = list(list_errors(compared))
     kinds = by_kind(compared)

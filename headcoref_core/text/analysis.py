@@ -1,5 +1,6 @@
 """From texts to morphemes and candidate heads."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -48,6 +49,12 @@ class Analysis:
     names: Names = NO_NAMES
     language: str = KOREAN
     page: Page | None = None
+
+
+def morphemes_in(analysis: Analysis, start: int, end: int) -> list[Morpheme]:
+    """Those that start in a span of the clean text."""
+    first, last = (bisect_left(analysis.morphemes, at, key=lambda morpheme: morpheme.start) for at in (start, end))
+    return analysis.morphemes[first:last]
 
 
 def _spread(

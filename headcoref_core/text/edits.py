@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 
 
 class Edit(TypedDict):
-    """`replacement` takes the place of `source[start:end]`."""
+    """`replacement` takes the place of `source[start:end]`, which is empty for an insertion."""
 
     start: int
     end: int
@@ -39,7 +39,10 @@ def apply_edits(source: str, edits: Sequence[Edit], start: int = 0, end: int | N
 
 
 def source_span(edits: Sequence[Edit], start: int, end: int) -> tuple[int, int]:
-    """Where a span of the rewritten text came from. A span that touches a replacement takes in all that it replaced."""
+    """Where a span of the rewritten text came from. A span that touches a replacement takes in all that it replaced.
+
+    Inserted words come from the empty span at their place.
+    """
     source_start, source_end, growth = start, end, 0
     for edit in edits:
         new_start = edit["start"] + growth

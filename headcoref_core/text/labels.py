@@ -17,6 +17,7 @@ DEPENDENCIES = [""] + [
 OUTSIDE = "O"
 ENTITIES = ["", OUTSIDE, *"PS LC OG AF DT TI CV AM PT QT FD TR EV MT TM".split()]
 TYPES = "man woman person group organisation place date event work thing".split()
+PERSON_TYPES = frozenset(TYPES[:3])
 ROLES = ["subject", "owner"]
 
 _TAG_ALIASES = {"SSO": "SS", "SSC": "SS", "XSM": "XSA", "SB": "SN", "W_SERIAL": "SN", "W_MENTION": "NNP", "NF": "NNG"}

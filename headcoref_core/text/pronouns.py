@@ -63,6 +63,25 @@ REPLACEABLE = (
     | _words("그것들 이것들")
     | POINTING_DAYS
 )
+# Contractions, each with the particle inside it.
+CONTRACTED = {
+    word: particle
+    for particle, words in {
+        "이": "그게 이게 내가 제가",
+        "은": "그건 이건 걘 난 전",
+        "을": "그걸 이걸 걜 날 절",
+        "으로": "그걸로 이걸로",
+        "에게": "내게 제게",
+    }.items()
+    for word in words.split()
+}
+# Before a noun, as in 이 회사. Only an expansion replaces the formal ones.
+POINTERS, FORMAL_POINTERS = _words("이 그 저 해당 동 같은"), _words("위 본 상기")
+# Nouns that mean whoever was named last, and nouns that mean two who were.
+STAND_INS = _words("동사 동인 동법 동교 전자 후자")
+PAIRS = _words("양사 양국 양측 양당 양팀 양자 쌍방 둘")
+# Nouns that mean the same party throughout a document.
+PARTIES = _words("당사 폐사 귀사 당행 갑 을 병 원고 피고 피고인 청구인 피청구인 신청인 피신청인 채권자 채무자")
 
 # The pronouns that the measures of `docs/scoring.md` count.
 COUNTED_THIRD_PERSONS = GENDERED | _words("걔 그이 그분")

@@ -12,7 +12,7 @@ from .page import Page
 from .pronouns import IN_DISGUISE, KIND_OF_PRONOUN, TAGGED_AS_NOUNS, HeadKind, plural_of
 
 # Unlike the analyser's sentences, these end inside quotations too. The 가. of a list ends none.
-_SENTENCE_END = re.compile(r"""(?<=[가-힣…)])(?<!\b[가나다라마바사아자차카타파하])[.?!…]{1,9}[”’"'」』]?\s""")
+SENTENCE_END = re.compile(r"""(?<=[가-힣…)])(?<!\b[가나다라마바사아자차카타파하])[.?!…]{1,9}[”’"'」』]?\s""")
 
 
 def _pronoun_kind(head: Head, morphemes: list[Morpheme], before: Head | None) -> HeadKind:
@@ -27,7 +27,7 @@ def _pronoun_kind(head: Head, morphemes: list[Morpheme], before: Head | None) ->
 
 
 def _predicates(text: str, morphemes: list[Morpheme], starts: list[int], page: Page) -> Iterator[Head]:
-    ends = (end.end() for end in _SENTENCE_END.finditer(text))
+    ends = (end.end() for end in SENTENCE_END.finditer(text))
     cuts = sorted({*page.lines, *(turn.body for turn in page.turns), *ends, len(text)})
     for first, last in pairwise(bisect_left(starts, cut) for cut in cuts):
         endings = (at for at in range(last - 1, first - 1, -1) if morphemes[at].tag in ("EF", "EC", "ETN"))

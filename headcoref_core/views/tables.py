@@ -63,6 +63,11 @@ def render_report(report: dict[str, Any]) -> str:
                 **report["rewriting"]
             )
         )
+    if "inserted" in report.get("rewriting", ()):
+        parts.append(
+            "{inserted} dropped subjects and owners are written in, and {inserted_right} of them are right. "
+            "{dropped} are labelled.".format(**report["rewriting"])
+        )
     parts.append(table(["Metric", "Precision", "Recall", "F1"], ([t, *report[m].values()] for m, t in _TITLES.items())))
     parts.append(f"CoNLL F1 {report['conll_f1']:.2f}{_interval(report['conll_f1_interval'])}")
     if other := report.get("against"):
