@@ -18,7 +18,6 @@ from headcoref_core.runtime.calls import Coref
 from headcoref_core.scoring.breakdown import kinds_in
 from headcoref_core.scoring.links import count_replacements
 from headcoref_core.scoring.meant import Judge
-from headcoref_core.text.names import NO_NAMES
 from headcoref_core.views.tables import table
 
 CONFIDENCES = sorted({0.5, 0.6, 0.7, 0.8, 0.9, 0.95, DEFAULT_CONFIDENCE})
@@ -32,7 +31,7 @@ def judged(path: Path, scheme: str | None, load: Callable[[], Coref], folder: Pa
         results = load()(documents, scheme=scheme, dropped=config.use_dropped, speakers=config.use_speakers)
         stored.write_text(json.dumps(results))
     for document, result in zip(documents, json.loads(stored.read_text()), strict=True):
-        analysis = analyse_page(document.text, NO_NAMES)
+        analysis = analyse_page(document)
         yield Judge(document, result, kinds_in(analysis)), Rewriter(analysis, result)
 
 

@@ -43,7 +43,7 @@ def chunk(
 ) -> None:
     """Cut Korean texts into chunks that stand alone, one JSON line each, for search."""
     output_format(None, output, ["jsonl"])
-    inputs = Inputs(files, output, also_read=names)
+    inputs = Inputs(files, output, also_read=[names])
     import headcoref_core
     from headcoref_core.corpora.files import read_text
     from headcoref_core.corpora.jsonl import write_chunk

@@ -7,8 +7,9 @@ from .clusters.options import DEFAULT_CONFIDENCE
 from .clusters.results import ClusterResult, MentionResult
 from .rewriting.rewriter import Rewriter, analyse_page
 from .runtime.checks import check_fraction, check_switch
-from .runtime.given_results import ScoredSpan, checked_clusters, checked_result
+from .runtime.given_results import ScoredSpan, checked_clusters, checked_result, scored_span
 from .runtime.resolver import allowed_cores
+from .text.analysis import Passage
 from .text.edits import Edit, apply_edits
 from .text.names import checked_names
 
@@ -38,7 +39,9 @@ def rewrite(
     check_switch("expand", expand)
     check_switch("dropped", False if dropped is None else dropped)
     result = checked_result(text, clusters, dropped)
-    edits = Rewriter(analyse_page(text, checked_names(names), allowed_cores()), result).edits(confidence, expand)
+    edits = Rewriter(analyse_page(Passage(text), checked_names(names), allowed_cores()), result).edits(
+        confidence, expand
+    )
     return {"text": apply_edits(text, edits), "edits": edits}
 
 
@@ -55,7 +58,7 @@ def _pointing(text: str, result: Any, key: str, index: dict[Any, int]) -> list[d
     """A result's dropped subjects or quotations. `index` has each cluster's place among those that are shown."""
     items = []
     for at, item in enumerate((result.get(key) or []) if isinstance(result, Mapping) else []):
-        start, end, score = _scored_span(item, text, place := f"Item {at} of {key}")
+        start, end, score = scored_span(item, text, place := f"Item {at} of {key}")
         cluster = item.get("cluster") if isinstance(item, Mapping) else None
         if cluster not in index and (cluster is not None or key == "dropped"):
             raise ValueError(f"{place} points to cluster {cluster!r}, which is not there.")

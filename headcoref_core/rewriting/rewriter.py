@@ -11,7 +11,7 @@ from ..clusters.options import DEFAULT_CONFIDENCE
 from ..settings import Settings
 from ..text.analysis import Analysis, Passage, analyse, morphemes_in
 from ..text.edits import Edit, apply_edits
-from ..text.names import Names
+from ..text.names import NO_NAMES, Names
 from ..text.outline import span_at
 from ..text.pronouns import CONTRACTED, PRONOUNS, HeadKind
 from .guards import fits, gains, is_in_the_talk, was_called_otherwise
@@ -68,9 +68,9 @@ def _share_a_word(one: str, other: str) -> bool:
     return any(word in other for word in one.split()) or other in one
 
 
-def analyse_page(text: str, names: Names, threads: int = 1) -> Analysis:
+def analyse_page(passage: Passage, names: Names = NO_NAMES, threads: int = 1) -> Analysis:
     """Rewriting needs the lines, turns and quotations, whether or not a model read them."""
-    return next(analyse([Passage(text)], threads, names, Settings(use_discourse=True)))
+    return next(analyse([passage], threads, names, Settings(use_discourse=True)))
 
 
 class Rewriter(Reading):
@@ -78,7 +78,9 @@ class Rewriter(Reading):
 
     def __init__(self, analysis: Analysis, result: Mapping[str, Any], threads: int = 1) -> None:
         has_page = analysis.page is not None
-        super().__init__(analysis if has_page else analyse_page(analysis.clean.source, analysis.names, threads), result)
+        super().__init__(
+            analysis if has_page else analyse_page(Passage(analysis.clean.source), analysis.names, threads), result
+        )
         self._names: dict[int, Name | None] = {}
         self._naming: set[int] = set()
 

@@ -145,7 +145,7 @@ class Coref:
                 rewriter, types = next(resolved)
             else:
                 rewriter, types = (
-                    Rewriter(analyse_page(passage.text, options.all_names(), self.resolver.threads), result),
+                    Rewriter(analyse_page(passage, options.all_names(), self.resolver.threads), result),
                     {},
                 )
             yield cut_chunks(rewriter, spans, size, options, types)

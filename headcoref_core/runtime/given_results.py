@@ -11,7 +11,7 @@ from .checks import check_fraction
 ScoredSpan = tuple[int, int, float]
 
 
-def _scored_span(mention: Any, text: str, place: str) -> ScoredSpan:
+def scored_span(mention: Any, text: str, place: str) -> ScoredSpan:
     if not isinstance(mention, Mapping):
         return *checked_span(mention, len(text), place, shortest=1), 1.0
     start, end = checked_span((mention.get("start"), mention.get("end")), len(text), place, shortest=1)
@@ -33,7 +33,7 @@ def checked_clusters(text: Any, clusters: Any) -> list[list[ScoredSpan]]:
         mentions = cluster.get("mentions") if isinstance(cluster, Mapping) else cluster
         if not isinstance(mentions, Iterable):
             raise TypeError(f"Cluster {number} must be a list of (start, end), not {cluster!r:.60}.")
-        checked.append([_scored_span(m, text, f"Mention {at} of cluster {number}") for at, m in enumerate(mentions)])
+        checked.append([scored_span(m, text, f"Mention {at} of cluster {number}") for at, m in enumerate(mentions)])
     return checked
 
 
@@ -50,7 +50,7 @@ def _pointing(item: Any, text: str, clusters: int, place: str, has_role: bool) -
     """A dropped subject, or a quotation, which may have no speaker."""
     if not isinstance(item, Mapping):
         raise TypeError(f'{place} must have "start", "end" and "cluster", not {item!r:.60}.')
-    start, end, score = _scored_span(item, text, place)
+    start, end, score = scored_span(item, text, place)
     cluster, role = item.get("cluster"), item.get("role", ROLES[0])
     if (has_role or cluster is not None) and (isinstance(cluster, bool) or cluster not in range(clusters)):
         raise ValueError(f"{place} points to cluster {cluster!r:.60}, and there are {clusters}.")
