@@ -27,6 +27,7 @@ def chunk(
     names: Annotated[
         Path | None, typer.Option(exists=True, dir_okay=False, help="A file of names to keep whole, one a line.")
     ] = None,
+    known: options.Known = None,
     format: options.Format = None,
     text_field: options.TextField = "text",
     id_field: options.IdField = "id",
@@ -43,17 +44,19 @@ def chunk(
 ) -> None:
     """Cut Korean texts into chunks that stand alone, one JSON line each, for search."""
     output_format(None, output, ["jsonl"])
-    inputs = Inputs(files, output, also_read=[names])
+    inputs = Inputs(files, output, also_read=[names, known])
     import headcoref_core
     from headcoref_core.corpora.files import read_text
     from headcoref_core.corpora.jsonl import write_chunk
+    from headcoref_core.corpora.known_file import read_known
     from headcoref_core.corpora.streaming import MAX_CHARACTERS, StreamReader
 
     reader = StreamReader(inputs.skipped, format, text_field, id_field, max_characters or MAX_CHARACTERS)
     coref = headcoref_core.load(models, combine=combine.value, backend=backend.value, device=device, threads=threads)
     given = {"size": size, "confidence": confidence, "scheme": scheme, "names": names and read_text(names).splitlines()}
     settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
-    settings |= {"expand": expand, "dropped": coref.resolver.config.use_dropped if dropped is None else dropped}
+    settings |= {"known": known and read_known(known), "expand": expand}
+    settings |= {"dropped": coref.resolver.config.use_dropped if dropped is None else dropped}
     with closing(ReadingBar(inputs.size(), progress, output)) as bar, writing(output) as write:
         reader.on_read = bar.note_read
         items, to_cut = tee(inputs.sound(reader.read(inputs.paths)))
