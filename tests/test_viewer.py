@@ -108,6 +108,7 @@ def test_both_themes_have_their_own_colours_and_numbers_beside_them(show):
     assert shown == ['"1"', '"1"', '"2"', '"2"', '"1"']
 
 
+@pytest.mark.slow
 def test_a_novel_is_laid_out_only_where_it_is_read(show):
     sentence = "소라는 노를 저었다. 그녀는 지쳤다. "
     cluster = [(at + start, at + start + 2) for at in range(0, 10_000 * 21, 21) for start in (0, 12)]
@@ -121,6 +122,7 @@ def test_a_novel_is_laid_out_only_where_it_is_read(show):
     assert page.eval_on_selector_all(".mention", is_drawn) < 2000
 
 
+@pytest.mark.slow
 def test_the_command_writes_one_page_for_many_documents(cli, show, tmp_path):
     assert cli("resolve", write_jsonl(tmp_path / "a.jsonl", STORIES), "-o", tmp_path / "out.html")[0] == 0
     page = show((tmp_path / "out.html").read_text("utf-8"))
