@@ -9,6 +9,7 @@ import warnings
 import typer
 
 from .cast import cast
+from .chunk import chunk
 from .convert import convert
 from .evaluate import compare, evaluate, score
 from .export import export
@@ -19,7 +20,7 @@ from .train import ablate, push, train
 from .unpack import unpack
 
 app = typer.Typer(help="Coreference resolution for Korean.", add_completion=False, pretty_exceptions_enable=False)
-for command in (resolve, cast, convert, score, evaluate, compare, train, ablate, push, export, unpack):
+for command in (resolve, cast, chunk, convert, score, evaluate, compare, train, ablate, push, export, unpack):
     app.command()(command)
 for gap_command in (gap, gap_score, gap_train, gap_table, gap_study):
     app.command(rich_help_panel="English pronouns")(gap_command)

@@ -35,6 +35,7 @@ def resolve(
     ] = None,
     known: options.Known = None,
     rewrite: Annotated[bool, typer.Option("--rewrite", help="Add the rewritten text and its edits.")] = False,
+    expand: Annotated[bool, typer.Option("--expand", help="In rewriting, also spell out defined terms.")] = False,
     confidence: options.Confidence = None,
     dropped: Annotated[bool, typer.Option("--dropped", help="Also find the subjects that are left out.")] = False,
     speakers: Annotated[bool, typer.Option("--speakers", help="Also find who speaks each quotation.")] = False,
@@ -60,7 +61,7 @@ def resolve(
     settings |= {"rewrite": rewrite or target is Target.text, "names": names and read_text(names).splitlines()}
     settings |= {} if confidence is None else {"confidence": confidence}
     settings["known"] = known and read_known(known)
-    asked = {"dropped": dropped, "speakers": speakers}
+    asked = {"dropped": dropped, "speakers": speakers, "expand": expand}
     reader = StreamReader(inputs.skipped, format, text_field, id_field, max_characters or MAX_CHARACTERS)
     settings |= {name: True for name in asked if asked[name]}
     coref = headcoref_core.load(

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from headcoref_core.clusters.options import Options
 from headcoref_core.conversation import resolve_conversation
+from headcoref_core.corpora.jsonl import write_chunk
 from headcoref_core.corpora.skipped import Skipped
 from headcoref_core.corpora.streaming import StreamReader
 from headcoref_core.text.analysis import Passage
@@ -241,3 +242,9 @@ def test_a_record_of_chat_messages_is_a_conversation(cli, tmp_path):
     line = json.loads(cli("convert", write_jsonl(tmp_path / "a.jsonl", [record]))[1])
     assert (line["id"], line["text"]) == (7, "user: 안녕\nassistant: 네\n")
     assert line["turns"][1] == {"speaker": "assistant", "start": 20, "end": 21}
+
+
+def test_a_chunk_does_not_repeat_the_whole_conversation(tmp_path):
+    [item] = read(write_jsonl(tmp_path / "a.jsonl", [{"room": 3, "messages": [{"role": "user", "content": "안녕"}]}]))
+    line = json.loads(write_chunk(item.document, 0, {}, item.fields))
+    assert ("room" in line, "turns" in line, "messages" in line) == (True, False, False)

@@ -106,4 +106,6 @@ def write_result(document: Document, result: Result, fields: dict[str, Any]) -> 
 def write_chunk(document: Document, number: int, chunk: Mapping[str, Any], fields: Mapping[str, Any]) -> str:
     """A chunk with the other fields of its document's record. Labels are left out, as their offsets are not its own."""
     line = {"id": document.id, "chunk": number, **chunk, "format_version": JSONL_FORMAT}
-    return json_line(_joined(line, {name: value for name, value in fields.items() if name not in LABELS}))
+    # A conversation's turns would repeat all of it in each chunk.
+    left_out = (*LABELS, *(() if document.turns is None else ("turns", "messages")))
+    return json_line(_joined(line, {name: value for name, value in fields.items() if name not in left_out}))
