@@ -17,7 +17,7 @@ from .referents import QUESTION_FEATURES, Referent, Referents
 
 STAGES = {"noun": NOUN_FEATURES, "question": QUESTION_FEATURES}
 # The default threshold is for nouns. Chosen on dev: a wrong dropped subject costs more than a wrong pronoun.
-_LEAST_DROPPED, _LEAST_WRITTEN = 0.3, 0.4
+_LEAST_DROPPED, _LEAST_WRITTEN = 0.25, 0.4
 
 
 @dataclass

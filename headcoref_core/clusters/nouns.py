@@ -41,6 +41,7 @@ class Entity:
     latest: int = 0
     anchor: Anchor | None = None
     is_plural: bool = False
+    is_coordination: bool = False
     texts: dict[str, int] = field(default_factory=dict)
     strings: set[str] = field(default_factory=set)
     proper: list[str] = field(default_factory=list)
@@ -90,6 +91,7 @@ class NounClusters:
         entity.types += self.types[head]
         entity.surest, entity.latest = max(entity.surest, self._is_mention[head]), max(entity.latest, head)
         entity.is_plural |= words.is_plural and head == founder
+        entity.is_coordination |= words.is_coordination and head == founder
         entity.texts[words.text] = entity.texts.get(words.text, 0) + 1
         entity.strings.add(words.string)
         entity.proper += [name for name in words.proper if name not in entity.proper][
@@ -113,6 +115,11 @@ class NounClusters:
     def _may_join(self, head: int, words: Wording, entity: Entity) -> bool:
         if head in self.anchors and entity.anchor is not None:
             return False
+        if words.is_coordination != entity.is_coordination and (
+            words.proper if entity.is_coordination else entity.proper
+        ):
+            # A pair is not one of its members. It may go by 두 사람, or by a name of its own.
+            return not _has_like_name(words, entity)
         names_differ = words.call_name and entity.call_names and words.call_name not in entity.call_names
         if not names_differ or self._is_person[head] < 0.5 or _has_like_name(words, entity):
             return True

@@ -33,17 +33,16 @@ class Wording(NamedTuple):
     is_only_a_name: bool
     points_back: bool
     is_plural: bool
+    is_coordination: bool
     is_owned: bool
 
 
 def wording_of(layout: Layout, head: int, first: int, call_names: Mapping[str, str]) -> Wording:
     analysis, string = layout.analysis, layout.analysis.heads[head].string
     morphemes = analysis.morphemes[first : analysis.heads[head].morpheme + 1]
-    own, is_plural = morphemes, False
-    for at, morpheme in enumerate(morphemes[:-1]):
-        own = morphemes[at + 1 :] if morpheme.tag == "JKG" else own
-        is_plural = morpheme.tag == "JC" or (is_plural and morpheme.tag != "JKG")
-    is_plural |= morphemes[-1].form == "들"
+    own = morphemes[max((at + 1 for at, m in enumerate(morphemes[:-1]) if m.tag == "JKG"), default=0) :]
+    is_coordination = any(morpheme.tag == "JC" for morpheme in own[:-1])
+    is_plural = is_coordination or morphemes[-1].form == "들"
     words = analysis.clean.text[own[0].start : own[-1].end].split()
     names = [call_names[word] for word in words if word in call_names]
     call_name = names[-1] if names and not is_plural and not _RELATIVES.fullmatch(string) else ""
@@ -55,7 +54,8 @@ def wording_of(layout: Layout, head: int, first: int, call_names: Mapping[str, s
         is_only_a_name=bool(call_name) and len([word for word in words if word not in HONORIFICS]) == 1,
         points_back=len(own) > 1 and own[0].tag != "NNP" and own[0].form in _POINTERS,
         is_plural=is_plural,
-        is_owned=own is not morphemes,
+        is_coordination=is_coordination,
+        is_owned=len(own) < len(morphemes),
     )
 
 
