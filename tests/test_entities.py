@@ -121,3 +121,19 @@ def test_stored_choosers_average_and_outlive_a_new_feature():
     joined = stored_chooser([m.stored("noun", ["pointer", "old"]) for m in members], "noun", ["pointer", "new", "old"])
     mean = np.exp(np.mean([np.log(member(0, [], features[:, [0, 2]])) for member in members], 0))
     np.testing.assert_allclose(joined(0, [], features), mean / mean.sum(), rtol=1e-5)
+
+
+def test_between_two_speakers_the_customer_is_the_other_one():
+    result = resolve("직원: 고객님, 어서 오세요.\n노인: 난 구경만 해요.\n직원: 고객님들이 많네요.")
+    assert texts_of(result) == [["직원", "직원"], ["고객님", "노인", "난"]]
+
+
+def test_a_pair_is_not_one_of_its_members():
+    text = "이광수와 김소월은 친구다. 김소월은 시인이다."
+    assert texts_of(resolve(text, {"김소월": {"김소월": 1}, "김소월2": {"김소월": 1}}, words={"김소월": 3})) == []
+
+
+def test_a_name_is_one_person_in_all_its_forms_whatever_the_pointer_says():
+    links = {name: {name: 1} for name in ("이형식", "형식", "형식이", "노인")} | {"형식3": {"노인": 1}}
+    result = resolve("이형식이 왔다. 형식은 앉았다. 형식이는 노인을 보았다. 형식은 웃었다.", links, words={"형식이": 2})
+    assert texts_of(result) == [["이형식", "형식", "형식이", "형식"]]

@@ -8,8 +8,12 @@ from typing import NamedTuple
 from ..blocks.layout import Layout
 from ..text.candidates import PARTICLE
 from ..text.names import Names
+from ..text.page import Page
 
 _ENDS_A_NAME = rf"(?=이?(?:{PARTICLE.pattern}|씨|님|군|양|더러|하고|랑|께|[라란였었다며나든인]|\W|$))"
+_CUSTOMER = re.compile(rf"(?<!\w)(?<!다른 )고객님{_ENDS_A_NAME}")
+# A span of the clean text, and the name of who is meant.
+Named = tuple[int, int, str]
 
 
 class Anchor(NamedTuple):
@@ -20,11 +24,21 @@ class Anchor(NamedTuple):
     is_known: bool = False
 
 
-def _occurrences(text: str, names: Mapping[str, str]) -> Iterator[tuple[int, int, str]]:
+def _occurrences(text: str, names: Mapping[str, str]) -> Iterator[Named]:
     if names:
         listed = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
         for found in re.finditer(rf"(?<!\w)(?:{listed}){_ENDS_A_NAME}", text):
             yield *found.span(), names[found[0]]
+
+
+def _customers(text: str, page: Page, labels: list[Named]) -> Iterator[Named]:
+    """Where only two speak, 고객님 is the other one."""
+    if len(speakers := {name for *_, name in labels}) == 2:
+        quoted = {at for span in page.quotations for at in range(*span)}
+        for turn, (*_, speaker) in zip(page.turns, labels, strict=True):
+            for found in _CUSTOMER.finditer(text, turn.body, turn.end):
+                if found.start() not in quoted:
+                    yield *found.span(), min(speakers - {speaker})
 
 
 def find_anchors(layout: Layout, known: Mapping[str, Names]) -> dict[int, Anchor]:
@@ -35,7 +49,7 @@ def find_anchors(layout: Layout, known: Mapping[str, Names]) -> dict[int, Anchor
     entity_of = {alias: name for name, aliases in known.items() for alias in aliases}
     labels = [(t.name_start, t.name_end, text[t.name_start : t.name_end]) for t in page.turns]
     addressed = {f"{name}님": name for *_, name in labels}
-    spans = [*_occurrences(text, addressed), *labels, *_occurrences(text, entity_of)]
+    spans = [*_customers(text, page, labels), *_occurrences(text, addressed), *labels, *_occurrences(text, entity_of)]
     starts, heads = layout.spans[:, 0].tolist(), layout.analysis.heads
     head_at = {int(layout.spans[head.morpheme, 1]): number for number, head in enumerate(heads) if head.string}
     anchors = {}

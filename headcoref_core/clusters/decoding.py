@@ -20,6 +20,8 @@ from .phrases import is_fixed_label
 
 _NEGLIGIBLE = np.log(1e-3)
 _LEAST_ALTERNATIVE = 0.05
+# Below this, deciding by entity passes over a noun.
+LEAST_MENTION = 0.1
 # For each cluster's first head, its heads and their scores.
 Clusters = dict[int, dict[int, float]]
 
@@ -72,7 +74,7 @@ def gather_pointers(layout: Layout, scores: Iterable[BlockScores], config: Setti
         heads, earlier = rows + block.heads.start, block.candidates[columns]
         back = earlier < heads
         if talk is not None:
-            back &= talk.kinds[heads] == HeadKind.NOUN
+            back &= (talk.kinds[heads] == HeadKind.NOUN) & (is_mention[heads] >= LEAST_MENTION)
             answers.append(block_answers(block, score, talk.kinds))
         pairs = list(zip(earlier[back].tolist(), np.exp(score.links[rows, columns + 1])[back].tolist(), strict=True))
         owners, firsts, counts = (

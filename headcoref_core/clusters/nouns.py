@@ -12,7 +12,7 @@ from ..text.pronouns import HeadKind
 from .anchors import Anchor
 from .call_names import find_call_names
 from .chooser import NOBODY, Choose
-from .decoding import Pointers
+from .decoding import LEAST_MENTION, Pointers
 from .wording import Wording, is_naming_near, wording_of
 
 _OF_THE_HEAD = (
@@ -26,7 +26,7 @@ _OF_THE_OPTION = (
 )  # fmt: skip
 NOUN_FEATURES = (*_OF_THE_OPTION, *_OF_THE_HEAD)
 PEOPLE = slice(TYPES.index("man"), TYPES.index("person") + 1)
-_LEAST_MENTION, _LEAST_SHARE, _FLOOR = 0.1, 0.02, 2e-3
+_LEAST_SHARE, _FLOOR = 0.02, 2e-3
 _LEAST_PERSON, _LEAST_NAME = 0.3, 0.3
 _MOST_OPTIONS, _MOST_NAMES = 4, 12
 
@@ -191,7 +191,7 @@ class NounClusters:
         return options[chances.index(best := max(chances))], best
 
     def cluster(self, choose: Choose, threshold: float) -> None:
-        is_likely = (self.talk.kinds == HeadKind.NOUN) & (self.pointers.is_mention >= _LEAST_MENTION)
+        is_likely = (self.talk.kinds == HeadKind.NOUN) & (self.pointers.is_mention >= LEAST_MENTION)
         for head in sorted({*np.flatnonzero(is_likely).tolist(), *self.anchors}):
             words = self._wording(head)
             if (bound := self._bound_to(head, words)) is not None:

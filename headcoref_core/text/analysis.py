@@ -77,17 +77,15 @@ def _page_heads(
 ) -> tuple[list[Morpheme], list[Head], Page]:
     text, is_raw = cleaned.text, passage.morphemes is None
     page = read_page(text, morphemes, passage.turns and clean_turns(cleaned, passage.turns))
-    # Sure turns overrule the analyser. The training corpora have none, and keep the analysis that the model learned on.
-    is_sure = bool(page.turns) and (passage.turns is not None or is_export(passage.text))
     morphemes, people = mend_names(text, morphemes, page.turns) if is_raw else (morphemes, [])
     if is_raw:
-        morphemes = with_whole_names(text, morphemes, page.turns, is_sure)
-        morphemes = with_opening_pronouns(text, morphemes, page.turns) if is_sure else morphemes
+        is_sure = passage.turns is not None or is_export(passage.text)
+        morphemes = with_opening_pronouns(text, with_whole_names(text, morphemes, page.turns, is_sure), page.turns)
     morphemes, heads = find_heads(text, cut_sentences(morphemes, page), is_raw, names, people)
     stamps = {at for t in page.turns for at in (*range(t.start, t.name_start), *range(t.name_end, t.body))}
     heads = [head for head in heads if morphemes[head.morpheme].start not in stamps]
     heads = add_questions(text, morphemes, heads, page, config)
-    return morphemes, with_names_as_nouns(morphemes, heads, page.turns) if is_sure else heads, page
+    return morphemes, with_names_as_nouns(morphemes, heads, page.turns), page
 
 
 def _cleaned(passage: Passage, reads_page: bool) -> CleanText:

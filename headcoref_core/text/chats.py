@@ -43,7 +43,7 @@ def _clean_around(source: str, names: list[tuple[int, int]]) -> CleanText:
     text = clean("".join(letters), keep_lines=True)
     letters = list(text.text)
     for start, end in names:
-        first, last = text.clean_span(*np.array([start, end], text.starts.dtype))
+        first, last = text.clean_span(start, end)
         if last - first == end - start:
             letters[first:last] = _NO_LETTER.sub(lambda odd: " " if odd[0] == " " else "\ufffd", source[start:end])
     return CleanText(source, "".join(letters), text.starts, text.ends)

@@ -50,7 +50,8 @@ class CleanText:
 
     def clean_span(self, start: int, end: int) -> tuple[int, int]:
         """The clean characters that a span of the source touches."""
-        return int(np.searchsorted(self.ends, start, "right")), int(np.searchsorted(self.starts, end))
+        # Given a Python int, NumPy would convert the whole array at each call.
+        return int(self.ends.searchsorted(np.int32(start), "right")), int(self.starts.searchsorted(np.int32(end)))
 
     def replace(self, pattern: re.Pattern[str], replacement: Callable[[str], str]) -> "CleanText":
         pieces, starts, ends, done = [], [], [], 0

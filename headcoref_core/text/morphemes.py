@@ -5,6 +5,7 @@ import re
 import threading
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from sys import intern
 from typing import Any, NamedTuple
 
 from .cleaning import SENTENCE_FINAL
@@ -84,7 +85,11 @@ def find_morphemes(texts: Sequence[str], threads: int, names: Names = NO_NAMES) 
             sentence = found[-1].sentence + 1 if found else 0
             found += [
                 Morpheme(
-                    token.form, common_tag(token.tag), at + token.start, at + token.end, sentence + token.sent_position
+                    intern(token.form),
+                    common_tag(token.tag),
+                    at + token.start,
+                    at + token.end,
+                    sentence + token.sent_position,
                 )
                 for token in tokens
             ]
