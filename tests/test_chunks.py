@@ -2,12 +2,10 @@ import json
 from itertools import pairwise
 
 import pytest
-import typer
 from helpers import SEJONG, labelled
 from hypothesis import given
 from hypothesis import strategies as st
 
-from headcoref_cli.chunk import chunk
 from headcoref_core.rewriting.cutting import checked_spans
 
 REPORT = labelled(
@@ -117,12 +115,10 @@ def test_bad_arguments_are_named(coref, arguments, options, message):
 
 
 @pytest.mark.slow
-def test_the_command_writes_a_line_a_chunk(tmp_path):
+def test_the_command_writes_a_line_a_chunk(cli, tmp_path):
     (tmp_path / "in.jsonl").write_text(json.dumps({"id": "a", "body": SEJONG, "url": "x", "start": "1418"}))
     arguments = [tmp_path / "in.jsonl", "--text-field", "body", "--size", 20, "-o", tmp_path / "out.jsonl"]
-    app = typer.Typer()
-    app.command()(chunk)
-    app(list(map(str, arguments)), standalone_mode=False)
+    assert cli("chunk", *arguments) == (0, "", "")
     _, second = map(json.loads, (tmp_path / "out.jsonl").read_text("utf-8").splitlines())
     wanted = {
         "id": "a",

@@ -259,6 +259,12 @@ def test_a_speaker_is_written_into_their_own_turn_only_as_an_expansion():
     assert headcoref.rewrite(text, result, expand=True)["text"].endswith("하람: 하람은 벌써 먹었어.")
 
 
+def test_a_subject_dropped_in_speech_must_be_surer():
+    marked = "채운: [수아]1는?\n하람: 벌써 갔어."
+    assert headcoref.rewrite(*with_dropped(marked, "갔어", score=0.85))["edits"] == []
+    assert headcoref.rewrite(*with_dropped(marked, "갔어", score=0.95))["text"].endswith("하람: 수아는 벌써 갔어.")
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [

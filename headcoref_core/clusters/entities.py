@@ -18,6 +18,7 @@ from .referents import QUESTION_FEATURES, Referent, Referents
 STAGES = {"noun": NOUN_FEATURES, "question": QUESTION_FEATURES}
 # The default threshold is for nouns. Chosen on dev: a wrong dropped subject costs more than a wrong pronoun.
 _LEAST_DROPPED, _LEAST_WRITTEN = 0.25, 0.4
+_SURE_TYPE = 0.9
 
 
 @dataclass
@@ -40,10 +41,11 @@ def _type_of(chances: np.ndarray) -> str:
 def proper_noun_types(layout: Layout, pointers: Pointers) -> dict[int, str]:
     """The type of each head that is or ends a proper noun, by where it ends in the caller's text."""
     analysis, chances = layout.analysis, pointers.types()
-    types = {}
+    # Types are learned on mentions, and these may be none.
+    types, is_sure = {}, pooled(chances).max(1) >= _SURE_TYPE
     for number, head in enumerate(analysis.heads):
         words = analysis.morphemes[max(head.morpheme - 2, 0) : head.morpheme + 1]
-        if head.string and any(morpheme.tag == "NNP" for morpheme in words):
+        if is_sure[number] and head.string and any(morpheme.tag == "NNP" for morpheme in words):
             types[analysis.clean.source_span(words[-1].start, words[-1].end)[1]] = _type_of(chances[number])
     return types
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ..text.names import NO_NAMES, Names
 
-DEFAULT_CONFIDENCE = 0.65
+DEFAULT_CONFIDENCE = 0.75
 
 
 @dataclass(frozen=True)

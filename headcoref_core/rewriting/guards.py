@@ -117,7 +117,7 @@ def gains(reading: Reading, phrase: Phrase, name: Naming) -> bool:
     if _adds_nothing(reading, phrase, name.text) or span_at(reading.defining, start):
         return False
     if form is Form.FIRST_PERSON:
-        return bool(span_at(reading.quotations, start) or span_at(reading.turns, start))
+        return reading.is_speech(start)
     if form is Form.POINTING:
         return not any(m.tag == "NNP" for m in morphemes_in(reading.analysis, start, end))
     return name.is_proper or form in (Form.PRONOUN, Form.STAND_IN)

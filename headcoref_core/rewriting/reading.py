@@ -10,6 +10,7 @@ from ..clusters.forms import Form, form_of
 from ..clusters.naming import Namer
 from ..text.analysis import Analysis
 from ..text.definitions import find_uses
+from ..text.outline import span_at
 from ..text.pronouns import GENDERED
 
 # The forms that are replaced without `expand`.
@@ -94,6 +95,9 @@ class Reading:
         """A cluster's last few mentions before a place, the nearest first."""
         last = bisect_right(self.clusters[cluster], at, key=lambda phrase: phrase.end)
         return self.clusters[cluster][max(last - most, 0) : last][::-1]
+
+    def is_speech(self, at: int) -> bool:
+        return bool(span_at(self.quotations, at) or span_at(self.turns, at))
 
     def words_of(self, phrase: Phrase) -> str:
         return self.text[phrase.start : phrase.end]

@@ -64,6 +64,11 @@ def _as_edit(change: Change, source: str, locate: Callable[..., tuple[int, ...]]
     )
 
 
+def _stricter(confidence: float) -> float:
+    """A third of the doubt. On dev, a bare 이 and a subject dropped in speech scored far too high."""
+    return 1 - (1 - confidence) / 3 if confidence else 0.0
+
+
 def _share_a_word(one: str, other: str) -> bool:
     return any(word in other for word in one.split()) or other in one
 
@@ -146,6 +151,8 @@ class Rewriter(Reading):
                 continue
             if phrase.score < confidence or (name := self.name_of(phrase.cluster)) is None or name.score < confidence:
                 continue
+            if self.words_of(phrase) == "이" and phrase.score < _stricter(confidence):
+                continue
             if not gains(self, phrase, name.naming) or not fits(self, phrase, name.naming):
                 continue
             if (change := self._change(phrase, name)) is not None and change.reach <= end:
@@ -161,6 +168,8 @@ class Rewriter(Reading):
             if (not expand and is_in_the_talk(self, omission)) or was_called_otherwise(
                 self, cluster, start, name.naming
             ):
+                continue
+            if self.is_speech(start) and score < _stricter(confidence):
                 continue
             clause = places.clause_of(start, end)
             unquoted = {morpheme.start for morpheme in clause.morphemes}

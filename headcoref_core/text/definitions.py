@@ -50,6 +50,8 @@ def _defined_words(analysis: Analysis, end: int) -> Span | None:
         start = max(text.rfind(" ", reach, start) + 1, reach)
     elif before is not None and before.start < start and (before.tag[0] == "V" or before.form in ("및", "또는")):
         return None
+    if before is not None and before.tag == "NNB" and text[start + 1 : start + 2] == " ":
+        start += 2  # The rest of a measure, as in 3만 원 권.
     if parts := [part.end() for part in _PART.finditer(text, start, end)]:
         start = parts[-1]
     is_vague = " " not in text[start:end] and all(m.tag == "NNG" for m in morphemes_in(analysis, start, end))
@@ -61,13 +63,10 @@ def find_definitions(analysis: Analysis) -> Iterator[Definition]:
     text = analysis.clean.text
     for found in _DEFINITION.finditer(text) if "이하" in text or "다음부터" in text else ():
         term, full = (found["quoted"] or found["bare"]).strip(), _defined_words(analysis, found.start())
-        if (
-            term
-            and full
-            and not _NO_TERM.search(term)
-            and not _NO_NAME.fullmatch(text, *full)
-            and text[slice(*full)] not in term
-        ):
+        # Before 하였다, the noun is the verb of a whole clause.
+        if not term or not full or _NO_TERM.search(term) or text.startswith(("하였", "했", "되었", "됐"), found.end()):
+            continue
+        if not _NO_NAME.fullmatch(text, *full) and text[slice(*full)] not in term:
             yield Definition(term, full, found.end())
 
 
