@@ -9,6 +9,7 @@ from typer.main import get_command
 from headcoref_cli.main import app
 
 PAGES = sorted([*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")])
+RUNNABLE = ("rewriting", "corpora", "scoring", "conversations", "books", "viewer")
 pages = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -30,11 +31,29 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors_in(target), f"{path}#{anchor}"
 
 
-@pages
-def test_commands_have_the_flags_shown(page):
-    for name, *arguments in commands_in(page):
-        known = {flag for parameter in get_command(app).commands[name].params for flag in parameter.opts}
-        assert {argument for argument in arguments if argument.startswith("-")} <= known
+def flags_of(*commands):
+    known = get_command(app).commands
+    return {
+        flag
+        for name in commands or known
+        for option in known[name].params
+        for flag in option.opts + option.secondary_opts
+    }
+
+
+def test_commands_have_the_flags_shown():
+    shown = [command for page in PAGES for command in commands_in(page)]
+    assert len(shown) > 30
+    for name, *arguments in shown:
+        assert {argument for argument in arguments if argument.startswith("-")} <= flags_of(name), name
+
+
+def test_flags_in_running_text_and_tables_exist():
+    text = re.sub(r"```.*?```", "", "".join(page.read_text("utf-8") for page in PAGES), flags=re.DOTALL)
+    spans = (span for span in re.findall(r"`([^`]+)`", text) if not re.match("python|pip|benchmarks/", span))
+    shown = {flag for span in spans for flag in re.findall(r"(?<![\w-])--[a-z][\w-]+", span)}
+    assert len(shown) > 25
+    assert shown - flags_of() == {"--help"}
 
 
 @pytest.fixture
@@ -44,15 +63,15 @@ def checkout(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("name", ["usage", "rewriting", "corpora", "scoring"])
+@pytest.mark.parametrize("name", RUNNABLE)
 def test_commands_on_the_examples_run_as_written(cli, checkout, name):
     outcomes = [cli(*command)[::2] for command in commands_in(ROOT / "docs" / f"{name}.md")]
     assert set(outcomes) == {(0, "")}
 
 
+@pytest.mark.slow
 def test_python_examples_run_as_written(checkout, tmp_path):
-    names = ["README.md", "README.ko.md", *(f"docs/{name}.md" for name in ("usage", "rewriting", "corpora", "scoring"))]
+    names = ["README.md", "README.ko.md", *(f"docs/{name}.md" for name in ("usage", *RUNNABLE))]
     blocks = re.findall(r"```python\n(.*?)```", "".join((ROOT / name).read_text("utf-8") for name in names), re.DOTALL)
     program = "".join(block for block in blocks if "FOLDER" not in block and "import ray" not in block)
-    done = run_python("-c", program, check=False, env={"HF_HOME": str(tmp_path / "hf")})
-    assert done.returncode == 0, done.stderr.decode()
+    run_python("-c", program, env={"HF_HOME": str(tmp_path / "hf")})

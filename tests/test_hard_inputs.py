@@ -1,6 +1,7 @@
 import json
 import logging
 import random
+import tracemalloc
 import unicodedata
 
 import numpy as np
@@ -15,7 +16,6 @@ from headcoref_core.blocks.subwords import SubwordCutter
 from headcoref_core.clusters.decoding import Mention
 from headcoref_core.clusters.results import describe
 from headcoref_core.corpora.jsonl import json_line
-from headcoref_core.text.analysis import Passage
 
 COMPOSED = "서윤은 등대를 그렸다. 그녀는 그림을 벽에 걸었다."
 
@@ -112,16 +112,23 @@ def test_a_name_links_across_three_thousand_sentences(coref):
     assert any({0, text.rindex("연우")} <= {mention["start"] for mention in c["mentions"]} for c in clusters)
 
 
+@pytest.mark.slow
 def test_no_array_is_square_in_a_very_long_documents_length(coref):
-    text = "소라는 노를 저었다. 그녀는 지쳤다. " * 20000
-    (layout,), config = coref.resolver.lay_out([Passage(text)]), coref.model.config
-    assert layout.blocks[-1].heads.stop == len(layout.heads) >= 60000
-    assert max(block.morphemes.stop - block.morphemes.start for block in layout.blocks) <= config.block_length
-    assert (
-        max(len(b.candidates) for b in layout.blocks) <= config.block_length + config.recent_heads + config.memory_size
-    )
-    shorter = text[: len(text) // 10]
-    assert max(m["end"] for c in coref(shorter)["clusters"] for m in c["mentions"]) > len(shorter) - 25
+    """NumPy reports to tracemalloc. The network's arrays all pass through NumPy, a block at a time."""
+
+    def peak_for(repeats):
+        text = "소라는 노를 저었다. 그녀는 지쳤다. " * repeats
+        tracemalloc.start()
+        result = coref(text, dropped=True)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert max(m["end"] for c in result["clusters"] for m in c["mentions"]) > len(text) - 25
+        return peak
+
+    coref(SEJONG)
+    # Both fill the blocks that are held at once. A byte for each pair of the longer text's heads would be 900 MB.
+    shorter, longer = peak_for(3000), peak_for(6000)
+    assert longer < min(2 * shorter, 600e6)
 
 
 def test_batch_neighbours_change_nothing(either):
