@@ -22,7 +22,8 @@ def scores_of(cli, files, *options):
 @pytest.mark.parametrize(
     ("genres", "floors"),
     [
-        ("encyclopedia press legal office", {"conll_f1": 68, "third_person": 65, "speakers": 82, "dropped": 60, "types": 80}),
+        ("encyclopedia press legal office",
+         {"conll_f1": 68, "third_person": 65, "speakers": 82, "dropped": 60, "types": 80}),
         ("spoken chat", {"conll_f1": 70, "first_and_second_person": 88, "dropped": 43, "types": 90}),
         ("classics stories", {"conll_f1": 62, "third_person": 50, "speakers": 48, "dropped": 27, "types": 90}),
         ("short", {"conll_f1": 82, "third_person": 77, "types": 88}),
@@ -38,7 +39,8 @@ def test_a_checkpoint_of_the_first_release_scores_as_it_did(cli, data, tmp_path)
     stored = subprocess.run(["git", "archive", f"{FIRST_RELEASE}:headcoref/checkpoint"], cwd=ROOT, capture_output=True)
     if stored.returncode:
         pytest.skip("this checkout lacks the history")
-    tarfile.open(fileobj=io.BytesIO(stored.stdout)).extractall(tmp_path, filter="data")
+    with tarfile.open(fileobj=io.BytesIO(stored.stdout)) as archive:
+        archive.extractall(tmp_path, filter="data")
     scores = scores_of(cli, [data / "korean/articles.dev.jsonl"], "--model", tmp_path)
     # Processors round int8 differently.
     assert scores["conll_f1"] == pytest.approx(71.8, abs=0.3)
