@@ -11,10 +11,10 @@ from functools import cache, partial
 from pathlib import Path
 
 import headcoref_core
+from headcoref_core.calls import Coref
 from headcoref_core.clusters.options import DEFAULT_CONFIDENCE
 from headcoref_core.corpora import read_labelled
 from headcoref_core.rewriting.rewriter import Rewriter, analyse_page
-from headcoref_core.runtime.calls import Coref
 from headcoref_core.scoring.breakdown import kinds_in
 from headcoref_core.scoring.links import count_replacements
 from headcoref_core.scoring.meant import Judge

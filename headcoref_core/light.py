@@ -6,8 +6,8 @@ import shutil
 from collections.abc import Sequence
 from typing import Any
 
+from .calls import Coref
 from .clusters.options import Options
-from .runtime.calls import Coref
 from .runtime.checkpoint_files import (
     HUB_OPTIONS,
     WEIGHTS_FILE,

@@ -7,10 +7,10 @@ from book_fixture import CHAPTERS, RESOLVER, cast_of
 
 import headcoref_core
 from headcoref_core.books.cast import find_cast
+from headcoref_core.calls import Coref
 from headcoref_core.clusters.options import Options
 from headcoref_core.corpora.known_file import read_known
 from headcoref_core.errors import InputError
-from headcoref_core.runtime.calls import Coref
 from headcoref_core.runtime.checks import checked_options
 
 

@@ -11,7 +11,7 @@ from headcoref.hub.remote_code import flat_sources
 
 # Each may import only those before it.
 ROOMS = [
-    *(f"headcoref_core.{name}" for name in "text blocks clusters rewriting runtime".split()),
+    *(f"headcoref_core.{name}" for name in "text blocks clusters rewriting runtime books conversation calls".split()),
     *(f"headcoref.{name}" for name in "network hub baselines training gap".split()),
 ]
 SOURCES = [

@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from transformers import Pipeline
 
+from headcoref_core.calls import Coref, as_passage
 from headcoref_core.clusters.options import Options
-from headcoref_core.runtime.calls import Coref, as_passage
 from headcoref_core.runtime.checks import check_count, checked_options
 from headcoref_core.runtime.ensemble import Ensemble
 from headcoref_core.runtime.resolver import Resolver
@@ -61,6 +61,14 @@ class HeadCorefPipeline(Pipeline):
     def chunks(self, text: Any, offsets: Any = None, **options: Any) -> Any:
         """Resolve a whole text, or several, and give its parts rewritten, with entities and a string to index."""
         return self._coref().chunks(text, offsets, **options)
+
+    def conversation(self, turns: Any, **options: Any) -> Any:
+        """Resolve turns given as data, and answer in each turn's own offsets."""
+        return self._coref().conversation(turns, **options)
+
+    def cast(self, book: Any, **options: Any) -> Any:
+        """The characters of a text, a list of chapters or a dict of them by title, with who says what."""
+        return self._coref().cast(book, **options)
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
         """Write the weights, the tokenizer and the code. The stock method would also store this machine's paths."""

@@ -14,9 +14,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers import AutoModel, AutoTokenizer, PreTrainedModel
 
+from headcoref_core.calls import Coref
 from headcoref_core.clusters.options import Options
 from headcoref_core.errors import InputError
-from headcoref_core.runtime.calls import Coref
 from headcoref_core.runtime.checks import check_fit
 from headcoref_core.runtime.onnx_graphs import unsupported_setting
 from headcoref_core.runtime.resolver import Resolver

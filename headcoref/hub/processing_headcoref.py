@@ -12,7 +12,7 @@ from headcoref_core.blocks.inputs import block_input
 from headcoref_core.blocks.layout import lay_out
 from headcoref_core.blocks.subwords import SubwordCutter
 from headcoref_core.blocks.targets import block_targets, find_gold
-from headcoref_core.runtime.calls import as_passages
+from headcoref_core.calls import as_passages
 from headcoref_core.text.analysis import analyse
 
 from ..network.batching import Batch

@@ -13,9 +13,9 @@ from tqdm.auto import tqdm
 from headcoref_core.blocks.features import SUBWORD_COLUMN
 from headcoref_core.blocks.inputs import MASKED, BlockScores
 from headcoref_core.cache import Cache, key_of, read_entry
+from headcoref_core.calls import DEFAULT_BATCH_SIZE, in_batches
 from headcoref_core.corpora import Document
 from headcoref_core.errors import InputError
-from headcoref_core.runtime.calls import DEFAULT_BATCH_SIZE, in_batches
 from headcoref_core.runtime.checkpoint_files import checkpoint_folder, read_settings
 from headcoref_core.runtime.ensemble import Ensemble, check_same_layout
 from headcoref_core.runtime.resolver import Resolver

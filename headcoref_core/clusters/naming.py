@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -203,7 +203,12 @@ class Namer:
         clean = self.analysis.clean
         return clean.source[slice(*clean.source_span(*span))] if span[0] < span[1] else ""
 
-    def as_written(self, mentions: Iterable[Mapping[str, Any]], kind: str | None) -> str | None:
-        """The name of a result's cluster, in the caller's own characters."""
-        naming = self.name([self.analysis.clean.clean_span(own["start"], own["end"]) for own in mentions], kind)
-        return naming and self._source(naming.spans[0])
+    def as_written(self, mentions: Sequence[Mapping[str, Any]], kind: str | None) -> str | None:
+        """The text of the mention that holds a cluster's name, so that a caller can find it among the mentions."""
+        spans = [self.analysis.clean.clean_span(own["start"], own["end"]) for own in mentions]
+        if (naming := self.name(spans, kind)) is None:
+            return None
+        start, end = naming.spans[0]
+        return next(
+            (own["text"] for own, span in zip(mentions, spans, strict=True) if span[0] < end and start < span[1]), None
+        )

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from ..calls import Coref
 from ..light import load
-from ..runtime.calls import Coref
 from ..runtime.resolver import allowed_cores
 from .columns import check_columns, result_columns, result_schema
 

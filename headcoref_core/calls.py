@@ -5,14 +5,16 @@ from dataclasses import replace
 from itertools import tee, zip_longest
 from typing import Any, NamedTuple
 
-from ..clusters.options import Options
-from ..rewriting.chunks import Chunk, cut_chunks
-from ..rewriting.cutting import DEFAULT_SIZE, checked_spans
-from ..rewriting.rewriter import Rewriter, analyse_page
-from ..text.analysis import Passage, Span
-from .checks import check_count, check_korean, checked_options
-from .given_results import checked_result
-from .resolver import Resolver
+from .books.cast import LEAST_MENTIONS, Cast, find_cast
+from .clusters.options import Options
+from .conversation import resolve_conversation
+from .rewriting.chunks import Chunk, cut_chunks
+from .rewriting.cutting import DEFAULT_SIZE, checked_spans
+from .rewriting.rewriter import Rewriter, analyse_page
+from .runtime.checks import check_count, check_korean, checked_options
+from .runtime.given_results import checked_result
+from .runtime.resolver import Resolver
+from .text.analysis import Passage, Span
 
 DEFAULT_BATCH_SIZE = 32
 # A batch also closes at this many characters, so that a list of novels is not all analysed at once.
@@ -108,6 +110,14 @@ class Coref:
         batches = in_batches(passages, batch_size or self.batch_size)
         results = (result for batch in batches for result in self.resolver(batch, chosen))
         return list(results) if hasattr(inputs, "__len__") else results
+
+    def conversation(self, turns: Any, **options: Any) -> dict[str, Any]:
+        """Resolve turns given as data, and answer in each turn's own offsets."""
+        return resolve_conversation(self.resolver, turns, self._options(options))
+
+    def cast(self, book: Any, *, least_mentions: int = LEAST_MENTIONS, progress: bool = False, **options: Any) -> Cast:
+        """The characters of a text, a list of chapters or a dict of them by title, with who says what."""
+        return find_cast(self.resolver, book, self._options(options), least_mentions, progress)
 
     def chunks(
         self,
