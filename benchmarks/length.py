@@ -2,11 +2,12 @@
 
 import argparse
 import multiprocessing
+import re
 import time
 
 from corpus import first_texts
 
-import headcoref
+import headcoref_core
 from headcoref_core.memory import peak_memory
 
 LENGTHS = (1_000, 3_000, 10_000, 30_000, 100_000)
@@ -14,10 +15,10 @@ LENGTHS = (1_000, 3_000, 10_000, 30_000, 100_000)
 
 def measure(corpus: str, words: int) -> tuple[float, float]:
     """The best time in seconds, and the process's peak memory in GB."""
-    text = " ".join(" ".join(first_texts(corpus, words)).split()[:words])
+    text = "".join(re.findall(r"\S+\s*", "\n".join(first_texts(corpus, words)))[:words])
     if len(text.split()) < words:
         raise ValueError(f"{corpus} has fewer than {words} words")
-    coref = headcoref.load(device="cpu", scheme="characters")
+    coref = headcoref_core.load(device="cpu", dropped=True, speakers=True)
     coref(text[:5000])
     times = []
     for _ in range(2):

@@ -6,8 +6,8 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 import headcoref
+from headcoref_core.clusters.options import Options
 from headcoref_core.corpora import read_labelled
-from headcoref_core.runtime.resolver import Options
 from headcoref_core.scoring.lists import as_spans
 from headcoref_core.scoring.matching import count_response
 from headcoref_core.scoring.metrics import summarise

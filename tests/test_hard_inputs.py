@@ -42,7 +42,7 @@ def scores_of(result):
     [
         (unicodedata.normalize("NFD", COMPOSED), COMPOSED),
         ("도\u200b윤은 \u200b 배를 탔다.\u200e 그는\u00a0멀미를 했다.", "도윤은 배를 탔다. 그는 멀미를 했다."),
-        ("지안은  편지를 썼다.\r\n\r\n\r\n  그녀는\t우표를 붙였다.", "지안은 편지를 썼다. 그녀는 우표를 붙였다."),
+        ("지안은  편지를 썼다.\r\n\r\n\r\n  그녀는\t우표를 붙였다.", "지안은 편지를 썼다.\n\n그녀는 우표를 붙였다."),
     ],
     ids=["decomposed", "invisible", "white space"],
 )  # fmt: skip

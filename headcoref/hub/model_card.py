@@ -64,7 +64,9 @@ def _limits(config: HeadCorefConfig) -> Iterator[str]:
         yield "Entities have no types."
     if config.language != KOREAN:
         yield "It does not rewrite text."
-    if uncalibrated := [scheme for scheme in config.schemes if scheme not in config.calibrations]:
+    if uncalibrated := [
+        scheme for scheme in config.schemes if not config.choosers and scheme not in config.calibrations
+    ]:
         yield f"Scores are not calibrated for: {_plain(', '.join(uncalibrated))}."
 
 

@@ -9,6 +9,8 @@ from torch import nn
 
 from headcoref_core.corpora import read_documents
 from headcoref_core.errors import InputError
+from headcoref_core.runtime.checkpoint_files import checkpoint_folder, read_settings
+from headcoref_core.settings import Settings
 
 from ..baselines.span_ranker import SpanRankerModel
 from ..hub.modeling_headcoref import HeadCorefModel
@@ -89,7 +91,13 @@ def _longest_window(encoder_config: Any) -> int:
 
 def starting_point(recipe: Recipe) -> tuple[CorefModel, Any]:
     build = _from_checkpoint if recipe.encoder is None else _from_encoder
-    model, tokenizer = build(recipe, recipe.model.model_dump(exclude_unset=True))
+    teacher = (
+        read_settings(checkpoint_folder(recipe.distillation.teachers[0]))[1] if recipe.distillation else Settings()
+    )
+    taught = {name: True for name in _ADDITIONS if getattr(teacher, name)}
+    model, tokenizer = build(recipe, taught | recipe.model.model_dump(exclude_unset=True))
+    if model.config.use_discourse and not model.config.choosers:
+        model.config.choosers = teacher.choosers
     if model.config.window_length > (longest := _longest_window(model.config.encoder_config)):
         raise InputError(f"model.window_length = {model.config.window_length}: this encoder reads at most {longest}")
     for corpus in recipe.dev:

@@ -8,8 +8,10 @@ import numpy as np
 
 from ..blocks.inputs import MASKED, BlockScores
 from ..blocks.layout import LAYOUT_SETTINGS, Layout
+from ..clusters.decoding import Pointers
 from ..settings import Settings
 from .scorer import Scorer
+from .second_opinions import with_second_opinions
 
 COMBINATIONS = ("average", "maximum")
 
@@ -40,11 +42,15 @@ class Ensemble(Scorer):
     def __init__(self, members: Sequence[Scorer], how: str = "average") -> None:
         if how not in COMBINATIONS:
             raise ValueError(f"Unknown combination {how!r}. Choose from: {', '.join(COMBINATIONS)}.")
-        configs = [member.config for member in members]
+        has_discourse = any(member.config.use_discourse for member in members)
+        self.members = [member for member in members if member.config.use_discourse == has_discourse]
+        self.others, self.how = [member for member in members if member not in self.members], how
+        configs = [member.config for member in self.members]
         check_same_layout(configs)
-        self.members, self.how = members, how
+        if len({member.config.language for member in members}) > 1:
+            raise ValueError("These models cannot be mixed: their language differs.")
         self.config = copy.deepcopy(configs[0])
-        self.config.schemes = [name for name in self.config.schemes if all(name in c.schemes for c in configs)]
+        self.config.schemes = [name for name in self.config.schemes if all(name in m.config.schemes for m in members)]
         if not self.config.schemes:
             raise ValueError("These models cannot be mixed: they have no scheme in common.")
         self.config.use_types = all(c.use_types for c in configs)
@@ -59,9 +65,14 @@ class Ensemble(Scorer):
         }
 
     def fingerprint(self) -> str:
-        return " ".join([self.how, *(member.fingerprint() for member in self.members)])
+        return " ".join([self.how, *(member.fingerprint() for member in self.members + self.others)])
 
     def score(self, layouts: Sequence[Layout], scheme: str | None) -> Iterator[BlockScores]:
         scheme = self.config.schemes[self.config.scheme_index(scheme)]
         for scores in zip(*(member.score(layouts, scheme) for member in self.members), strict=True):
             yield combine(scores, self.how)
+
+    def point(self, layouts: Sequence[Layout], scheme: str | None) -> Iterator[Pointers]:
+        scheme, share = self.config.schemes[self.config.scheme_index(scheme)], 1 / len(self.members + self.others)
+        for layout, pointers in zip(layouts, super().point(layouts, scheme), strict=True):
+            yield with_second_opinions(layout, pointers, self.others, scheme, share) if self.others else pointers
