@@ -15,7 +15,7 @@ from ..text.labels import PERSON_TYPES
 from ..text.morphemes import Morpheme
 from ..text.outline import LINE_MARKER
 from ..text.people import is_full_name
-from ..text.pronouns import POINTERS
+from ..text.pronouns import KIND_OF_PRONOUN, POINTERS
 from .forms import Form, form_of, has_surname
 from .phrases import BRACKETS, KINDS, mention_kind, points_back
 
@@ -42,6 +42,8 @@ class Naming(NamedTuple):
 
 def best_name(texts: Sequence[str], phrases: Sequence[Sequence[Morpheme]]) -> str:
     """A name before a noun; a plain phrase before a bare surname or a clause; then the commonest, then the first."""
+    if len(set(texts)) == 1:
+        return texts[0]
     kinds = list(map(mention_kind, phrases))
     uses = Counter(text for text, kind in zip(texts, kinds, strict=True) if kind != "pronoun")
     usual = max(uses.values(), default=0)
@@ -205,6 +207,8 @@ class Namer:
 
     def as_written(self, mentions: Sequence[Mapping[str, Any]], kind: str | None) -> str | None:
         """The text of the mention that holds a cluster's name, so that a caller can find it among the mentions."""
+        if len(texts := {own["text"] for own in mentions} - KIND_OF_PRONOUN.keys()) == 1:
+            return texts.pop()
         spans = [self.analysis.clean.clean_span(own["start"], own["end"]) for own in mentions]
         if (naming := self.name(spans, kind)) is None:
             return None

@@ -30,8 +30,11 @@ def encoder_shapes(config: Any) -> dict[str, tuple[int, ...]]:
     }
 
 
-def encoder_graph(weights: Mapping[str, np.ndarray], config: Any, quantise: bool) -> bytes:
-    """One window of subwords: [1, subwords] to [1, subwords, width]."""
+def encoder_graph(weights: Mapping[str, np.ndarray], config: Any, quantise: bool, fused_norms: bool) -> bytes:
+    """One window of subwords: [1, subwords] to [1, subwords, width].
+
+    Fused norms are several times slower, and round differently. In int8 that is enough to move a few links.
+    """
     graph = Graph()
 
     def linear(states: str, module: str) -> str:
@@ -40,7 +43,10 @@ def encoder_graph(weights: Mapping[str, np.ndarray], config: Any, quantise: bool
 
     def add_and_normalise(states: str, skip: str, module: str) -> str:
         scale, shift = weights[f"{module}.LayerNorm.weight"], weights[f"{module}.LayerNorm.bias"]
-        return graph.SkipLayerNormalization(states, skip, scale, shift, epsilon=float(config.layer_norm_eps))
+        if fused_norms:
+            return graph.SkipLayerNormalization(states, skip, scale, shift, epsilon=float(config.layer_norm_eps))
+        # Given Add for Sum, ONNX Runtime would fuse them itself.
+        return graph.LayerNormalization(graph.Sum(states, skip), scale, shift, epsilon=float(config.layer_norm_eps))
 
     ids = graph.input("ids", np.int64, [1, None])
     first_position = config.pad_token_id + 1 if "roberta" in config.model_type else 0

@@ -77,7 +77,9 @@ def build_graphs(blueprint: Entry, weights: Weights, config: Settings, quantise:
     misshapen = [name for name in shapes.keys() & weights.keys() if weights[name].shape != shapes[name]]
     check_fit(shapes.keys() - weights.keys(), weights.keys() - shapes.keys(), misshapen)
     filled = {name: filled_graph(blueprint[f"{name}.onnx"], weights, quantise) for name in ("reader", "linker")}
-    return {"encoder": encoder_graph(weights, config.encoder_config, quantise), **filled}
+    # Checkpoints without discourse keep the arithmetic that they were released with.
+    encoder = encoder_graph(weights, config.encoder_config, quantise, fused_norms=not config.use_discourse)
+    return {"encoder": encoder, **filled}
 
 
 def graphs_key(blueprint: Entry, weights: Weights, config: Settings) -> str:

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -50,11 +51,14 @@ class Analysis:
     language: str = KOREAN
     page: Page | None = None
 
+    @cached_property
+    def starts(self) -> list[int]:
+        return [morpheme.start for morpheme in self.morphemes]
+
 
 def morphemes_in(analysis: Analysis, start: int, end: int) -> list[Morpheme]:
     """Those that start in a span of the clean text."""
-    first, last = (bisect_left(analysis.morphemes, at, key=lambda morpheme: morpheme.start) for at in (start, end))
-    return analysis.morphemes[first:last]
+    return analysis.morphemes[bisect_left(analysis.starts, start) : bisect_left(analysis.starts, end)]
 
 
 def _spread(
@@ -78,7 +82,7 @@ def _page_heads(
     text, is_raw = cleaned.text, passage.morphemes is None
     page = read_page(text, morphemes, passage.turns and clean_turns(cleaned, passage.turns))
     morphemes, people = mend_names(text, morphemes, page.turns) if is_raw else (morphemes, [])
-    if is_raw:
+    if is_raw and page.turns:
         is_sure = passage.turns is not None or is_export(passage.text)
         morphemes = with_opening_pronouns(text, with_whole_names(text, morphemes, page.turns, is_sure), page.turns)
     morphemes, heads = find_heads(text, cut_sentences(morphemes, page), is_raw, names, people)

@@ -1,7 +1,7 @@
 """What a reader sees of a text before its words: lines, turns and quotations."""
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -59,11 +59,17 @@ def read_page(text: str, morphemes: list[Morpheme], given_turns: list[Turn] | No
 def cut_sentences(morphemes: list[Morpheme], page: Page) -> list[Morpheme]:
     """No sentence, and so no mention, goes on past the end of a line or of a speaker's name."""
     cuts = sorted({*page.lines, *(at for turn in page.turns for at in (turn.name_start, turn.body))})
-    if len(cuts) == 1:
-        return morphemes
-    result, sentence, last = [], -1, (-1, -1)
-    for form, tag, start, end, own in morphemes:
-        if (place := (own, bisect_right(cuts, start))) != last:
-            sentence, last = sentence + 1, place
-        result.append(Morpheme(form, tag, start, end, sentence))
+    starts = [morpheme.start for morpheme in morphemes]
+    # A sentence's number rises by one at each cut where the analyser saw no end.
+    missed = sorted(
+        {
+            at
+            for cut in cuts
+            if 0 < (at := bisect_left(starts, cut)) < len(starts)
+            and morphemes[at].sentence == morphemes[at - 1].sentence
+        }
+    )
+    result = morphemes[: missed[0]] if missed else morphemes
+    for added, (first, last) in enumerate(pairwise([*missed, len(morphemes)]), 1):
+        result += [Morpheme(form, tag, start, end, own + added) for form, tag, start, end, own in morphemes[first:last]]
     return result
