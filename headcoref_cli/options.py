@@ -58,7 +58,7 @@ Known = Annotated[
     Path | None,
     typer.Option(exists=True, dir_okay=False, help='A JSON file of entities and their names: {"이형식": ["형식"]}.'),
 ]
-Progress = Annotated[
+ShowProgress = Annotated[
     bool | None, typer.Option(help="Default: on a terminal, unless the results go there.", show_default=False)
 ]
 BackendChoice = Annotated[BackendName, typer.Option(help="auto takes the fastest.")]

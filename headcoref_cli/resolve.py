@@ -43,7 +43,7 @@ def resolve(
     id_field: options.IdField = "id",
     max_characters: options.MaxCharacters = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on from where the output file stops.")] = False,
-    progress: options.Progress = None,
+    progress: options.ShowProgress = None,
     backend: options.BackendChoice = options.BackendName.auto,
     device: options.Device = None,
     threads: options.Threads = None,

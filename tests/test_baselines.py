@@ -34,6 +34,7 @@ def rankers(workshop):
 
 
 @pytest.mark.parametrize("system", SYSTEMS)
+@pytest.mark.slow
 def test_each_system_learns_and_resolves_through_the_pipeline(rankers, workshop, system):
     assert rankers[system]["best"]["mean"] > 80
     coref = pipeline("korean-coref", model=str(workshop / system))
@@ -76,6 +77,7 @@ def test_string_relations_reach_across_blocks(tokenizer):
     assert document.relations_between(heads[-1:] + 1, heads[:1]).tolist() == [0]
 
 
+@pytest.mark.slow
 def test_one_command_prints_the_main_table(cli, rankers, members, workshop):
     arguments = ("compare", workshop / "stories.jsonl", members[0], workshop / "bert-coref", "--rounds", 1)
     header, _, pointer, ranker, floor = (

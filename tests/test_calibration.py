@@ -48,6 +48,7 @@ def test_training_calibrates_on_dev(workshop, members, tmp_path):
     assert mentions[1]["score"] == pytest.approx(2 / 3, abs=0.1)
 
 
+@pytest.mark.slow
 def test_the_bundled_models_sure_links_are_right_nine_times_in_ten(coref, data):
     documents = read_labelled(data / "korean" / "articles.dev.jsonl")
     surest = link_reliability(documents, coref(documents))[-1]

@@ -64,6 +64,7 @@ def checkout(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("name", RUNNABLE)
+@pytest.mark.slow
 def test_commands_on_the_examples_run_as_written(cli, checkout, name):
     outcomes = [cli(*command)[::2] for command in commands_in(ROOT / "docs" / f"{name}.md")]
     assert set(outcomes) == {(0, "")}

@@ -147,6 +147,7 @@ def test_any_text_gives_true_offsets(coref, pieces):
 
 
 @pytest.mark.parametrize(("backend", "calls"), [("onnx", 1000), ("torch", 50)])
+@pytest.mark.slow
 def test_calls_have_no_side_effects(capfd, backend, calls):
     def state():
         root = logging.getLogger()

@@ -100,6 +100,7 @@ def models(workshop):
 
 @pytest.mark.parametrize("backend", ["torch", "onnx"])
 @pytest.mark.parametrize(("language", "records"), [("en", ENGLISH), ("ja", JAPANESE)])
+@pytest.mark.slow
 def test_a_trained_model_resolves_raw_text_with_exact_spans(models, language, records, backend):
     coref = headcoref.load([models / language] * 2, backend=backend, device="cpu")
     for record in records:
@@ -111,6 +112,7 @@ def test_a_trained_model_resolves_raw_text_with_exact_spans(models, language, re
         coref("", rewrite=True)
 
 
+@pytest.mark.slow
 def test_an_english_folder_needs_neither_the_package_nor_kiwi(models):
     script = f"""{WITHOUT_PACKAGE}
 sys.modules["kiwipiepy"] = sys.modules["sudachipy"] = None

@@ -97,6 +97,7 @@ def test_a_morpheme_vocabulary_trains_saves_and_reloads(cli, etri_and_korbert, m
     assert trained > 90
 
 
+@pytest.mark.slow
 def test_one_command_runs_the_papers_ablations_over_seeds(cli, etri_and_korbert, workshop, monkeypatch):
     monkeypatch.chdir(etri_and_korbert)
     recipe = ROOT / "recipes/paper-etri.toml"
@@ -146,6 +147,7 @@ def test_mixed_precision_checkpointing_and_trackers(workshop, tmp_path):
     assert b"dev/stories.jsonl" in events.read_bytes()
 
 
+@pytest.mark.slow
 def test_training_in_bf16_learns(workshop, tmp_path):
     report = train_tiny(workshop, tmp_path, "training={mixed_precision='bf16', epochs=15, patience=15}")
     assert report["best"]["mean"] > 60

@@ -20,6 +20,7 @@ def test_a_tiny_model_learns_its_corpus_with_blank_documents_in_it(workshop, tmp
     assert texts_of(coref(STORIES[0]["text"])) == [["민준", "그"]]
 
 
+@pytest.mark.slow
 def test_training_stops_early_and_keeps_the_best_epoch(workshop, tmp_path, cli):
     report = train_tiny(workshop, tmp_path, "training={epochs=300, patience=2, warmup=0}")
     assert len(report["history"]) == report["best"]["epoch"] + 2 < 300

@@ -195,6 +195,7 @@ def title_of_current(page):
 
 
 @pytest.mark.parametrize("width", [1280, 390])
+@pytest.mark.slow
 def test_each_document_has_an_address_an_entry_and_a_key(show, sixty, width):
     page = show(sixty, width, "#doc-40")
     check_in_view(page, "#doc-40")
@@ -209,6 +210,7 @@ def test_each_document_has_an_address_an_entry_and_a_key(show, sixty, width):
 
 
 @pytest.mark.parametrize("key", ["e", "]", "ArrowRight"])
+@pytest.mark.slow
 def test_keys_go_on_from_what_is_in_view(show, sixty, key):
     page = show(sixty)
     page.keyboard.press(key)
