@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import torch
 from helpers import SEJONG, STORIES, check_result, layout_of, texts_of
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import headcoref
@@ -160,3 +160,21 @@ def test_calls_have_no_side_effects(capfd, backend, calls):
         coref("그는 왔다.")
     assert state() == before
     assert capfd.readouterr() == ("", "")
+
+
+PAGE_PARTS = [
+    *"“ ” \" 「 」 『 』 . ? \n _ ( ) ㅋㅋ".split(" "),
+    *"나 너는 제가 그 그녀의 그들 고객님 이형식 형식이 씨 와 회사는 이 갔다 했어".split(" "),
+    *[" ", " ", "\n민준: ", "\n나: ", "\n[서하] [오후 3:12] ", "\n# ", '(이하 "을")'],
+]  # fmt: skip
+
+
+@settings(max_examples=150)
+@given(st.lists(st.sampled_from(PAGE_PARTS), max_size=30).map("".join))
+def test_any_page_gives_items_that_point_into_the_text_and_at_a_cluster(coref, text):
+    result = coref(text, dropped=True, speakers=True, rewrite=True, expand=True, confidence=0)
+    check_result(text, result)
+    for item in result["dropped"] + result["quotations"]:
+        assert 0 <= item["start"] < item["end"] <= len(text) and 0 <= item["score"] <= 1
+        assert item["cluster"] in [None, *range(len(result["clusters"]))]
+    assert [c for c in result["clusters"] if len(c["mentions"]) > 1] == coref(text)["clusters"]

@@ -1,8 +1,8 @@
 """The learned choice among a few entities: one hidden layer that corrects the pointer's own log-probabilities."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,12 +13,13 @@ Choose = Callable[[int, Sequence[int], np.ndarray], np.ndarray]
 _BIAS, _OUTPUT = "(bias)", "(output)"
 
 
-class Chooser(NamedTuple):
+@dataclass(frozen=True)
+class Chooser:
     hidden: np.ndarray  # [features, units]
     bias: np.ndarray  # [units]
     output: np.ndarray  # [units]
 
-    def __call__(self, head: int, options: Sequence[int], features: np.ndarray) -> np.ndarray:
+    def __call__(self, head: int, options: Sequence[int], features: np.ndarray, /) -> np.ndarray:
         scores = features[:, 0] + np.maximum(features @ self.hidden + self.bias, 0) @ self.output
         weights = np.exp(scores - scores.max())
         return weights / weights.sum()
@@ -34,7 +35,7 @@ def _parsed(members: tuple[tuple[str, ...], ...], features: int) -> Chooser:
     tables: list[np.ndarray] = [np.zeros((features + 2, 0), np.float32)]
     for rows in members:
         units = len(rows[-1].split())
-        tables.append(np.array([row.split() or [0] * units for row in rows], np.float32))
+        tables.append(np.array([row.split() or ["0"] * units for row in rows], np.float32))
     table = np.concatenate(tables, axis=1)
     return Chooser(table[:-2], table[-2], table[-1] / max(len(members), 1))
 
