@@ -137,3 +137,23 @@ def test_a_name_is_one_person_in_all_its_forms_whatever_the_pointer_says():
     links = {name: {name: 1} for name in ("이형식", "형식", "형식이", "노인")} | {"형식3": {"노인": 1}}
     result = resolve("이형식이 왔다. 형식은 앉았다. 형식이는 노인을 보았다. 형식은 웃었다.", links, words={"형식이": 2})
     assert texts_of(result) == [["이형식", "형식", "형식이", "형식"]]
+
+
+@pytest.mark.parametrize(("after", "speaker"), [("노인이 대답했다.", "노인"), ("노인이 일어났다.", "소년")])
+def test_a_verb_of_saying_in_the_same_line_names_the_speaker(after, speaker):
+    result = resolve(f"소년이 왔다. “비가 와.” {after}", {"QUOTATION": {"소년": 0.9}}, speakers=True)
+    assert result["clusters"][result["quotations"][0]["cluster"]]["name"] == speaker
+
+
+@pytest.mark.parametrize(
+    ("text", "links", "clusters"),
+    [
+        ("이광수 교수가 왔다. 이 교수는 앉았다.", {}, [["교수", "교수"]]),
+        ("이광수 교수가 이상화 교수를 보았다. 이 교수는 앉았다.", {}, []),
+        ("사과와 배를 샀다. 전자는 시고 후자는 달다.", {}, [["사과", "전자"], ["배", "후자"]]),
+        ("양성자와 중성자가 있다. 전자는 가볍다.", {}, []),
+        ("소년이 왔다. 다들 그를 번개라고 불렀다.", {"그": {"소년": 1}}, [["소년", "그", "번개"]]),
+    ],
+)
+def test_links_that_the_wording_states_hold_without_the_pointer(text, links, clusters):
+    assert texts_of(resolve(text, links)) == clusters

@@ -96,3 +96,11 @@ def test_a_full_disk_is_one_line_with_the_path(cli, workshop, tmp_path, save_ste
     assert code == 1 and errors.splitlines()[-1].startswith(f"headcoref: {tmp_path}{file}: ")
     assert cli("train", workshop / "tiny.toml", *flags)[0] == 0
     assert len({path.stat().st_mode for path in tmp_path.iterdir() if path.is_file()}) == 1
+
+
+def test_a_share_of_the_starting_weights_is_mixed_back_in(workshop, tmp_path):
+    for share in (0.0, 0.25, 1.0):
+        train_tiny(workshop, tmp_path / str(share), "dev=[]", f"training={{epochs=1, keep_start={share}}}")
+    trained, mixed, start = (weights_in(tmp_path / name)["features.table.weight"] for name in ("0.0", "0.25", "1.0"))
+    assert not torch.allclose(trained, start)
+    torch.testing.assert_close(mixed, 0.75 * trained + 0.25 * start)

@@ -30,6 +30,8 @@ from ..hub.backends import choose_backend
 _UNITS, _EPOCHS, _BATCH, _RATE, _DECAY, _DROPOUT = 48, 8, 128, 4e-3, 0.1, 0.3
 # Each round learns from the states that the last one's choices led to.
 _ROUNDS = 2
+# One early choice can name a long chain, so a single fit swings with its seed.
+_MEMBERS = 3
 _FEWEST_CHOICES = 300
 
 
@@ -121,8 +123,8 @@ def _fit(choices: list[Choice], seed: int) -> Chooser:
     )
 
 
-def fit_choosers(documents: Sequence[Pointed], config: Settings, seed: int) -> list[dict[str, str]]:
-    """The value for `Settings.choosers`. A stage with too little to learn from is left to the pointer."""
+def _fit_member(documents: Sequence[Pointed], config: Settings, seed: int) -> dict[str, str]:
+    """A stage with too little to learn from is left to the pointer."""
     stored: dict[str, str] = {}
     config = copy.copy(config)
     config.choosers = [stored]
@@ -131,4 +133,9 @@ def fit_choosers(documents: Sequence[Pointed], config: Settings, seed: int) -> l
             choices = [choice for document in documents for choice in _choices(document, config, stage)]
             if len(choices) >= _FEWEST_CHOICES:
                 stored |= _fit(choices, seed).stored(stage, names)
-    return [stored]
+    return stored
+
+
+def fit_choosers(documents: Sequence[Pointed], config: Settings, seed: int) -> list[dict[str, str]]:
+    """The value for `Settings.choosers`."""
+    return [_fit_member(documents, config, seed + member) for member in range(_MEMBERS)]

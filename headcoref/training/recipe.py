@@ -82,6 +82,7 @@ class Training(Section):
     tagging_weight: Positive = 0.1
     antecedents: Literal["all", "nearest"] = "all"
     freeze: Literal["nothing", "embeddings", "encoder"] = "embeddings"
+    keep_start: Fraction = 0.0
     encoder_dropout: bool = True
     piece_words: Count | None = None
     patience: Count = 3

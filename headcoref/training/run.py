@@ -95,17 +95,20 @@ def _fit(recipe: Recipe, accelerator: Accelerator) -> None:
 
     accelerator.init_trackers(Path(recipe.output).name)
     validator = Validator(dev, model, tokenizer, accelerator) if dev else None
+    start = {name: weight.detach().clone() for name, weight in model.named_parameters() if settings.keep_start}
     gc.freeze()  # Or each full collection would walk all the examples.
     try:
         progress = Loop(recipe, accelerator, model, usable, validator).run()
     finally:
         gc.unfreeze()
+    for name, weight in start.items():
+        (trained := model.get_parameter(name).data).lerp_(weight.to(trained.device), settings.keep_start)
     held_out = [(c.scheme, list(filter(c.holds_out, own))) for c, own in zip(recipe.train, documents, strict=False)]
     best = progress.best
-    if model.config.use_discourse and any(own for _, own in held_out):
+    if fits_choosers := model.config.use_discourse and any(own for _, own in held_out):
         model.config.choosers = fit_choosers(list(point_at(held_out, model, tokenizer)), model.config, settings.seed)
-        if validator and best:
-            best |= validator().entry() | {"mean": best["mean"]}  # It stays the best epoch.
+    if (start or fits_choosers) and validator and best:
+        best |= validator().entry() | {"mean": best["mean"]}  # It stays the best epoch.
     # A dev set too small to fit one leaves a fine-tuned model the calibration that it came with.
     fitted = validator.calibrations() if validator else {}
     model.config.calibrations |= {scheme: line._asdict() for scheme, line in fitted.items() if line}

@@ -30,6 +30,7 @@ from .recipe import Corpus
 
 # The middle comes first, so that it wins a tie.
 THRESHOLDS = (0.4, 0.3, 0.5, 0.2, 0.6)
+_NOISE = 0.5
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,10 @@ class Validator:
                 counts[row] += count_response(document, spans)
         return counts
 
+    def _best_threshold(self, scores: np.ndarray) -> int:
+        """In deciding by entity a doubtful link misleads later choices, so a gain within noise counts as a tie."""
+        return int((scores >= scores.max() - _NOISE * self.model.config.use_discourse).argmax())
+
     def __call__(self) -> DevScores:
         self.model.eval()
         tallies = {corpus.scheme: [Tally() for _ in THRESHOLDS] for corpus in self.corpora}
@@ -97,7 +102,9 @@ class Validator:
         counts = torch.tensor(np.array(judged), dtype=torch.float32, device=self.accelerator.device)
         scores = conll_f1(self.accelerator.reduce(counts, "sum").cpu().numpy())
         schemes = np.array([corpus.scheme for corpus in self.corpora])
-        best = {corpus.scheme: int(scores[schemes == corpus.scheme].sum(0).argmax()) for corpus in self.corpora}
+        best = {
+            corpus.scheme: self._best_threshold(scores[schemes == corpus.scheme].mean(0)) for corpus in self.corpora
+        }
         tally = sum(gather_object([tallies[scheme][column] for scheme, column in best.items()]), Tally())
         return DevScores(
             {corpus.path: float(row[best[corpus.scheme]]) for corpus, row in zip(self.corpora, scores, strict=True)},

@@ -8,6 +8,7 @@ import numpy as np
 from ..blocks.discourse import Role
 from ..blocks.layout import Layout
 from ..text.people import is_full_name
+from .forms import TITLE
 
 HONORIFICS = ("씨", "군", "양", "님")
 _HANGUL = re.compile("[가-힣]+")
@@ -47,6 +48,8 @@ def find_call_names(layout: Layout, is_mention: np.ndarray, is_person: np.ndarra
     persons = {word for word in uses if people[word] > 0.5 * mentions[word] > 0.1}
     names = {word for word in persons if len(word) > 1 and (4 * proper[word] >= uses[word] or word in addressed)}
     names |= {_bare(word) for word in names if word.endswith("이") and _bare(word) in persons}
+    # 김대표 and 소공작 only look like a surname with a given name.
+    names = {name for name in names if not TITLE.fullmatch(name)}
     bearers = Counter(name[1:] for name in names if is_full_name(name) and _bare(name) not in names - {name})
     names |= bearers.keys()
 

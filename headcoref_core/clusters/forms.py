@@ -17,11 +17,12 @@ from ..text.pronouns import (
     HeadKind,
 )
 
-_TITLE = re.compile(
+TITLE = re.compile(
     "(?:전 )?(?:씨|군|양|[가-힣]{0,3}(?:대표|후보|의원|위원|장관|차관|총리|"
     "대통령|교수|박사|선생|교사|감독|코치|기자|작가|"
     "변호사|판사|검사|목사|"
-    "[회사부과차팀실국원총청처소시단서관반]장|이사|전무|상무|대리|주임|지사|군수|여사|대변인|수석|"
+    "[회사부과차팀실국원총청처소시단서관반]장|이사|전무|상무|대리|주임|지사|군수|여사|공작|후작|백작|남작|공녀|"
+    "부인|도령|대변인|수석|"
     "총재|교육감|연구원|장군|선수|주사|영감|첨지|참봉|서방|생원))님?"
 )
 
@@ -38,7 +39,7 @@ class Form(Enum):
 
 
 def has_surname(name: str, surname: str) -> bool:
-    return any(word[0] == surname and 2 <= len(word) <= 4 and not _TITLE.fullmatch(word) for word in name.split())
+    return any(word[0] == surname and 2 <= len(word) <= 4 and not TITLE.fullmatch(word) for word in name.split())
 
 
 def form_of(analysis: Analysis, start: int, end: int) -> Form | None:
@@ -54,7 +55,7 @@ def form_of(analysis: Analysis, start: int, end: int) -> Form | None:
     for listed, form in ((STAND_INS, Form.STAND_IN), (PAIRS, Form.PAIR), (PARTIES, Form.PARTY)):
         if words in listed:
             return form
-    if words[:1] in SURNAMES and (words[1:] == "씨" or (words[1:2] == " " and _TITLE.fullmatch(words, 2))):
+    if words[:1] in SURNAMES and (words[1:] == "씨" or (words[1:2] == " " and TITLE.fullmatch(words, 2))):
         return Form.SURNAME
     if len(morphemes) < 2 or morphemes[-1].form in ("자신", "자체", "스스로"):
         return None

@@ -13,6 +13,7 @@ from .anchors import Anchor
 from .call_names import find_call_names
 from .chooser import NOBODY, Choose
 from .decoding import LEAST_MENTION, Pointers
+from .stated_links import find_stated_links
 from .wording import Wording, is_naming_near, wording_of
 
 _OF_THE_HEAD = (
@@ -28,6 +29,7 @@ NOUN_FEATURES = (*_OF_THE_OPTION, *_OF_THE_HEAD)
 PEOPLE = slice(TYPES.index("man"), TYPES.index("person") + 1)
 _LEAST_SHARE, _FLOOR = 0.02, 2e-3
 _LEAST_PERSON, _LEAST_NAME = 0.3, 0.3
+_STATED_IS_RIGHT = 0.9
 _MOST_OPTIONS, _MOST_NAMES = 4, 12
 
 
@@ -71,6 +73,7 @@ class NounClusters:
         self._is_mention, self._starts = pointers.is_mention.tolist(), pointers.starts.tolist()
         self._sentences, self._voices = layout.places[:, 1].tolist(), layout.places[:, 4].tolist()
         self._is_person = is_person.tolist()
+        self._stated = find_stated_links(layout, pointers)
         self._last_use = {head.string: number for number, head in enumerate(layout.analysis.heads)}
         # A name or a phrase finds its entity at any distance.
         self._by_text: dict[str, int] = {}
@@ -115,11 +118,10 @@ class NounClusters:
     def _may_join(self, head: int, words: Wording, entity: Entity) -> bool:
         if head in self.anchors and entity.anchor is not None:
             return False
-        if words.is_coordination != entity.is_coordination and (
-            words.proper if entity.is_coordination else entity.proper
-        ):
-            # A pair is not one of its members. It may go by 두 사람, or by a name of its own.
-            return not _has_like_name(words, entity)
+        # A pair is not one of its members. It may go by 두 사람, or by a name of its own.
+        is_member = _has_like_name(words, entity) or (words.string in entity.strings and not words.points_back)
+        if words.is_coordination != entity.is_coordination and is_member:
+            return False
         names_differ = words.call_name and entity.call_names and words.call_name not in entity.call_names
         if not names_differ or self._is_person[head] < 0.5 or _has_like_name(words, entity):
             return True
@@ -158,11 +160,28 @@ class NounClusters:
             shares[founder] = shares.get(founder, 0.0) + chance
         return shares
 
+    def _stated_entity(self, head: int) -> int:
+        """Where the noun ends a pair, the member is meant. It takes the pair's place if that is unused."""
+        named = self._stated[head]
+        founder = self.entity_of.get(named, named)
+        if (
+            self.entity(founder).is_coordination
+            and named not in self.anchors
+            and len(self.entities[founder].scores) == 1
+        ):
+            morphemes, last = self.layout.analysis.morphemes, int(self.layout.heads[named])
+            self._starts[named] = max(at + 1 for at in range(self._starts[named], last) if morphemes[at].tag == "JC")
+            del self.entities[founder]
+            self.entity(founder)
+        return founder
+
     def _bound_to(self, head: int, words: Wording) -> tuple[int, float] | None:
         """A person's bare name binds too. Over a whole book, one doubtful link would otherwise cut them in two."""
         if head in self.anchors:
             bound = self._by_anchor.get(self.anchors[head].entity)
             return None if bound is None else (bound, 1.0)
+        if head in self._stated:
+            return self._stated_entity(head), _STATED_IS_RIGHT
         is_name = (
             words.is_only_a_name and self._is_person[head] > _LEAST_PERSON and self._is_mention[head] > _LEAST_NAME
         )
@@ -192,7 +211,7 @@ class NounClusters:
 
     def cluster(self, choose: Choose, threshold: float) -> None:
         is_likely = (self.talk.kinds == HeadKind.NOUN) & (self.pointers.is_mention >= LEAST_MENTION)
-        for head in sorted({*np.flatnonzero(is_likely).tolist(), *self.anchors}):
+        for head in sorted({*np.flatnonzero(is_likely).tolist(), *self.anchors, *self._stated}):
             words = self._wording(head)
             if (bound := self._bound_to(head, words)) is not None:
                 self._add(head, *bound, words)

@@ -14,6 +14,7 @@ from ..text.pronouns import HeadKind
 from .answers import KEPT
 from .chooser import NOBODY, SOMEONE_NEW, Choose
 from .nouns import PEOPLE, NounClusters
+from .speech_tags import SPEECH_TAGS, find_speech_tags
 
 # When an entity was last so, in sentences.
 _TIMES = ("mentioned", "subject", "narrated subject", "spoke", "spoken to", "next named")
@@ -23,13 +24,23 @@ _FIXED = ("nouns", "proper", "speaker", "plural", "surest mention", *TYPES)
 _POINTED = ("pointer", "share", "noun pointer", "noun share", "nobody", "someone new", "same type", "named inside")
 _OF_THE_HEAD = (*(f"is {kind.name.lower()}" for kind in HeadKind), "quoted", "in a turn", "is subject", "is owner",
                 "mention", "is person", "scheme")  # fmt: skip
-QUESTION_FEATURES = (*_POINTED, *CUES, *_TIMES, *(f"latest {t}" for t in _TIMES), *_COUNTS, *_FIXED, *_OF_THE_HEAD)
+QUESTION_FEATURES = (
+    *_POINTED,
+    *CUES,
+    *SPEECH_TAGS,
+    *_TIMES,
+    *(f"latest {t}" for t in _TIMES),
+    *_COUNTS,
+    *_FIXED,
+    *_OF_THE_HEAD,
+)
 _MENTIONED, _SUBJECT, _NARRATED, _SPOKE, _SPOKEN_TO, _NEXT = range(len(_TIMES))
 _NEVER, _FLOOR, _LEAST_SHARE = 1e4, 2e-3, 0.01
 # These cues' entities are options even where the pointer overlooks them.
 _OFFERED = [2 * KEPT + CUES.index(name) for name in (
     "own turn", "turn before", "own quotation", "quotation before", "second quotation before", "predicate",
     "like pronoun", "called before", "narrated subject", "narrated subject after")]  # fmt: skip
+_TAG_IS_RIGHT = 0.9
 _UNWRITTEN = (HeadKind.PREDICATE, HeadKind.QUOTATION)
 
 
@@ -132,6 +143,12 @@ class Referents:
         is_meant = len(self._speakers) == 2 and self.nouns.pointers.is_mention[head] >= 0.5
         return next((other for other in self._speakers if other != speaker), NONE) if is_meant else NONE
 
+    def _tagged(self, head: int, subject: int) -> int:
+        """A person who "says" it in the same line. The held-out novels have too few of these to learn them from."""
+        is_person = subject != NONE and self.nouns.types[subject, PEOPLE].sum() > 0.5
+        is_noun = is_person and self._kinds[subject] == HeadKind.NOUN
+        return int(self._owners[subject, 0]) if is_noun and self._kinds[head] == HeadKind.QUOTATION else NONE
+
     def _options(self, row: int, head: int, looked_at: np.ndarray, own: np.ndarray) -> tuple[list[int], np.ndarray]:
         owners, shares, chances = self._owners[looked_at], self._shares[looked_at], self.answers.chances[row]
         likely = owners[: 2 * KEPT][shares[: 2 * KEPT] * chances[:, None] > _LEAST_SHARE]
@@ -186,7 +203,9 @@ class Referents:
         self._times[:, _NEXT], self._next_quotation = self._sentences, talk.quotations.copy()
         self._times[:, _MENTIONED] = self._sentences
         following = {a: b for e in nouns.entities.values() for a, b in zip(e.scores, list(e.scores)[1:], strict=False)}
-        looked_at = np.hstack([self.answers.others, talk.cues[self.answers.heads]])
+        looked_at = np.hstack(
+            [self.answers.others, talk.cues[self.answers.heads], find_speech_tags(nouns.layout, self.answers.heads)]
+        )
         own, row_of = self._head_features(), {head: row for row, head in enumerate(self.answers.heads.tolist())}
         for head in sorted({*row_of, *nouns.entity_of}):
             if head in nouns.entity_of:
@@ -198,6 +217,8 @@ class Referents:
                 continue
             if (bound := self._bound_to(head)) != NONE:
                 options, chances = [bound, NOBODY], [1.0, 0.0]
+            elif (tagged := self._tagged(head, looked_at[row_of[head], -len(SPEECH_TAGS)])) != NONE:
+                options, chances = [tagged, NOBODY], [_TAG_IS_RIGHT, 1 - _TAG_IS_RIGHT]
             else:
                 options, features = self._options(row_of[head], head, looked_at[row_of[head]], own[row_of[head]])
                 chances = choose(head, options, features).tolist()

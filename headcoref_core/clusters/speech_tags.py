@@ -1,0 +1,48 @@
+"""The subject of a verb of saying beside each quotation, as in “...” 보람이 대답했다."""
+
+import numpy as np
+
+from ..blocks.discourse import CUES, NONE
+from ..blocks.layout import Layout
+from ..text.morphemes import Morpheme
+from ..text.pronouns import HeadKind
+
+SPEECH_TAGS = ("said after", "said in the next line", "said before")
+_SAYING = frozenset(
+    "말 말하 말씀 묻 물어보 되묻 답 답하 대답 대꾸 외치 소리 소리치 고함 속삭이 중얼거리 투덜거리 덧붙이 부르 부르짖 "
+    "밝히 전하 설명 강조 주장 받 잇 꾸짖 재촉 인사 내뱉 쏘아붙이 끼어들 거들".split()
+)
+_REACH = 14
+
+
+def _says(morphemes: list[Morpheme], subject: int) -> tuple[bool, int]:
+    """Whether its clause has a verb of saying, and the morpheme at which that clause ends."""
+    says = False
+    for at in range(subject + 1, min(subject + _REACH, len(morphemes))):
+        if morphemes[at].tag == "SF" or morphemes[at].form in '“"「『':
+            return says, at
+        says |= morphemes[at].form in _SAYING
+    return says, subject + _REACH
+
+
+def find_speech_tags(layout: Layout, heads: np.ndarray) -> np.ndarray:
+    """[heads, tags]: for a quotation, or a head in one, the subject of each tag or NONE."""
+    talk, morphemes = layout.discourse, layout.analysis.morphemes
+    assert talk is not None
+    by_quotation = np.full((int(talk.quotations.max(initial=NONE)) + 2, len(SPEECH_TAGS)), NONE)
+    columns = [CUES.index("narrated subject"), CUES.index("narrated subject after")]
+    for mark in np.flatnonzero(talk.kinds == HeadKind.QUOTATION).tolist():
+        opening, closing = layout.analysis.heads[mark].morpheme, layout.analysis.heads[mark].partner or 0
+        (before, after), tags = talk.cues[mark, columns].tolist(), by_quotation[talk.quotations[mark]]
+        subject = int(layout.heads[after])
+        is_near = (
+            after != NONE
+            and subject - closing < _REACH
+            and all(m.tag not in ("SF", "SS") for m in morphemes[closing + 1 : subject])
+        )
+        if is_near and _says(morphemes, subject)[0]:
+            tags[int(talk.lines[after] != talk.lines[mark])] = after
+        if before != NONE:
+            says, end = _says(morphemes, int(layout.heads[before]))
+            tags[2] = before if says and opening - end <= 1 else NONE
+    return by_quotation[talk.quotations[heads]]
