@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ..text.names import NO_NAMES, Names
 
-DEFAULT_CONFIDENCE = 0.75
+DEFAULT_CONFIDENCE = 0.7
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from .decoding import Pointers
 from .forms import TITLE
 
 _IS_CALLED = re.compile(r"""['"’”]?(?:이?라고?|으?로)(?:도)? (?:부[르른릅]|불[러렀])""")
+_WORD_BEFORE = re.compile(r"(?<!\w)([가-힣]{1,3}) $")
 _PAIR_WITHIN = 2  # sentences
 Link = tuple[int, int]
 
@@ -21,12 +22,18 @@ Link = tuple[int, int]
 def _surnames_with_titles(layout: Layout) -> Iterator[Link]:
     """한 대표 after 한승우 대표, where nobody else has had that surname and title."""
     bearers: dict[tuple[str, str], dict[str, int]] = {}
-    for number, (_, _, title, modifiers, *_) in enumerate(layout.analysis.heads):
-        if modifiers and modifiers[0][0] in SURNAMES and TITLE.fullmatch(title):
-            named = bearers.setdefault((modifiers[0][0], title), {})
-            if is_full_name(modifiers[0]) and not TITLE.fullmatch(modifiers[0]):
-                named[modifiers[0]] = number
-            elif len(modifiers[0]) == 1 and len(named) == 1:
+    analysis = layout.analysis
+    for number, head in enumerate(analysis.heads):
+        if not TITLE.fullmatch(head.string):
+            continue
+        # The analyser may take the surnames 한 and 이 for determiners, so this goes by the letters.
+        start = analysis.morphemes[head.morpheme].end - len(head.string)
+        before = _WORD_BEFORE.search(analysis.clean.text, max(start - 4, 0), start)
+        if before and (name := before[1])[0] in SURNAMES:
+            named = bearers.setdefault((name[0], head.string), {})
+            if is_full_name(name) and not TITLE.fullmatch(name):
+                named[name] = number
+            elif len(name) == 1 and len(named) == 1:
                 yield number, *named.values()
 
 

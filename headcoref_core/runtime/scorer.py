@@ -19,7 +19,7 @@ from ..blocks.subwords import SubwordCutter
 from ..clusters.decoding import Pointers, gather_pointers
 from ..settings import Settings
 
-BLOCKS_AT_ONCE = 32
+BLOCKS_AT_ONCE = 16
 
 
 def checksum(parts: Iterable[bytes]) -> str:
