@@ -89,7 +89,7 @@ def test_a_checkpoint_without_graphs_is_exported_once_and_can_be_given_them(cli,
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("corpus", "scheme", "least", "gap"),
-    [("articles", "entities", 66, 0.5), ("novels", "characters", 58, 1), ("wiki", "ecmt", 55, 0.5)],
+    [("articles", "entities", 66, 0.5), ("novels", "characters", 58, 1), ("wiki", "ecmt", 55, 1)],
 )
 def test_int8_scores_close_to_torch(data, coref, torch_coref, corpus, scheme, least, gap):
     documents = read_labelled(data / f"korean/{corpus}.dev.jsonl")

@@ -34,13 +34,14 @@ def _surnames_with_titles(layout: Layout) -> Iterator[Link]:
             if is_full_name(name) and not TITLE.fullmatch(name):
                 named[name] = number
             elif len(name) == 1 and len(named) == 1:
-                yield number, *named.values()
+                yield number, next(iter(named.values()))
 
 
 def _former_and_latter(layout: Layout) -> Iterator[Link]:
     """전자 and 후자, in one sentence or two, go with the members of the pair before them."""
     heads, morphemes, sentences = layout.analysis.heads, layout.analysis.morphemes, layout.places[:, 1]
-    roles = layout.discourse.roles if layout.discourse else []
+    assert layout.discourse is not None
+    roles = layout.discourse.roles
     for latter in (number for number, head in enumerate(heads) if head.string == "후자"):
         near = range(int(np.searchsorted(sentences, sentences[latter] - _PAIR_WITHIN)), latter)
         former = next((at for at in reversed(near) if heads[at].string == "전자"), 0)
