@@ -157,3 +157,7 @@ def test_a_verb_of_saying_in_the_same_line_names_the_speaker(after, speaker):
 )
 def test_links_that_the_wording_states_hold_without_the_pointer(text, links, clusters):
     assert texts_of(resolve(text, links)) == clusters
+
+
+def test_a_threshold_holds_for_links_by_rule_too():
+    assert texts_of(resolve("이광수 교수가 왔다. 이 교수는 앉았다.", threshold=0.95)) == []

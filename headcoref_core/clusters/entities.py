@@ -64,15 +64,18 @@ def cluster_nouns(
 
 def find_entities(layout: Layout, pointers: Pointers, config: Settings, options: Options) -> list[Found]:
     """Singletons too. Dropped subjects and speakers are always worked out, so asking for them changes no cluster."""
-    choosers = stored_choosers(config)
+    choosers, lowest = stored_choosers(config), options.threshold or 0
     nouns = cluster_nouns(layout, pointers, config, options, choosers["noun"])
-    members = {founder: dict(entity.scores) for founder, entity in nouns.entities.items()}
+    members = {
+        founder: {head: score for head, score in entity.scores.items() if head == founder or score >= lowest}
+        for founder, entity in nouns.entities.items()
+    }
     found = {founder: Found([], name=e.anchor.entity if e.anchor else None) for founder, e in nouns.entities.items()}
     for referent in Referents(nouns).resolve(choosers["question"]):
         head, founder, score, is_mention = referent
         kind = nouns.talk.kinds[head]
         is_likely = score >= _LEAST_DROPPED if kind == HeadKind.PREDICATE else is_mention >= _LEAST_WRITTEN
-        if not is_likely or score < (options.threshold or 0):
+        if not is_likely or score < lowest:
             continue
         entity, own = found.setdefault(founder, Found([])), members.setdefault(founder, {founder: score})
         if kind == HeadKind.PREDICATE:
