@@ -21,7 +21,6 @@ class Anchor(NamedTuple):
 
     entity: str
     first: int  # the mention's first morpheme
-    is_known: bool = False
 
 
 def _occurrences(text: str, names: Mapping[str, str]) -> Iterator[Named]:
@@ -56,5 +55,5 @@ def find_anchors(layout: Layout, known: Mapping[str, Names]) -> dict[int, Anchor
     for start, end, name in spans:
         if end in head_at:
             entity = entity_of.get(name, name)
-            anchors[head_at[end]] = Anchor(entity, bisect_left(starts, start), entity in known)
+            anchors[head_at[end]] = Anchor(entity, bisect_left(starts, start))
     return anchors
