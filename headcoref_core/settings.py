@@ -16,6 +16,7 @@ class Settings:
 
     format_version: int = CHECKPOINT_FORMAT
     language: Literal["ko", "ja", "en"] = "ko"
+    analyser_cutoff: float = 8.0
     encoder_config: Any = None
     encoder_input: Literal["text", "morphemes"] = "text"
     window_length: int = 512

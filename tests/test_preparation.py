@@ -13,6 +13,7 @@ from headcoref import HeadCorefConfig
 from headcoref_core.blocks.layout import even_cuts
 from headcoref_core.blocks.matching import find_matches
 from headcoref_core.blocks.subwords import SubwordCutter
+from headcoref_core.settings import Settings
 from headcoref_core.text.analysis import Passage, analyse
 from headcoref_core.text.candidates import Head
 from headcoref_core.text.cleaning import clean
@@ -109,3 +110,11 @@ def test_string_relations():
         ("오바마", "대통령"): 1 << 5,
         ("바다", "바다"): 1 | 2 | 1 << 9,
     }
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_models_with_different_cutoffs_share_an_analyser(threads):
+    passages = [Passage("나는 새를 보았다.")] * 3
+    hasty, careful = (analyse(passages, threads, config=Settings(analyser_cutoff=cutoff)) for cutoff in (0.1, 8.0))
+    tags = [(one.morphemes[2].tag, other.morphemes[2].tag) for one, other in zip(hasty, careful, strict=True)]
+    assert tags == [("MM", "NNG")] * 3

@@ -21,7 +21,8 @@ from .recipe import Recipe
 from .state import stored_shape
 
 # These leave the weights' shapes and meanings alone.
-_CHANGEABLE = ("dropout", "window_length", "block_length", "recent_heads", "memory_size", "sru_implementation")
+_CHANGEABLE = ("dropout", "window_length", "block_length", "recent_heads", "memory_size", "sru_implementation",
+               "analyser_cutoff")  # fmt: skip
 # These add weights, which start out small, so that the model begins much as it was.
 _ADDITIONS = ("use_discourse", "use_dropped", "use_speakers", "use_types")
 _NEW_WEIGHT_SCALE = 0.1

@@ -99,6 +99,7 @@ def add_teacher_outputs(
         wanted.setdefault(scheme, {}).update({key: d for key, d, e in own if e.blocks and not cache.get(key)})
     if total := sum(map(len, wanted.values())):
         teachers = _load_teachers(folders, settings.combine, accelerator.device)
+        teachers.config.analyser_cutoff = student.analyser_cutoff  # They must score the student's morphemes.
         with tqdm(total=total, desc="teachers", unit="doc", disable=not accelerator.is_main_process) as bar:
             for scheme, missing in wanted.items():
                 _label(teachers, scheme, missing, cache, bar)

@@ -44,6 +44,7 @@ class _Values(_Strict):
     schemes: Annotated[list[str], Field(min_length=1)]
     thresholds: dict[str, Fraction]
     calibrations: dict[str, _Calibration]
+    analyser_cutoff: Annotated[FiniteFloat, Field(gt=0)]
     dropout: Fraction
     window_length: Length
     block_length: Length

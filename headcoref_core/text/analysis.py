@@ -105,7 +105,7 @@ def analyse(
     language = config.language
     texts = [_cleaned(passage, config.use_discourse) for passage in passages]
     raw = [text.text for text, passage in zip(texts, passages, strict=True) if passage.morphemes is None]
-    found = LANGUAGES[language].analyse(raw, threads, names)
+    found = LANGUAGES[language].analyse(raw, threads, names, config.analyser_cutoff)
     for text, passage in zip(texts, passages, strict=True):
         is_raw, page = passage.morphemes is None, None
         given = next(found) if is_raw else [m._replace(tag=common_tag(m.tag)) for m in passage.morphemes or []]

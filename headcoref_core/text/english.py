@@ -41,7 +41,7 @@ def _tag(word: str, form: str) -> str:
     return "SN" if word[0].isdigit() else "NNP" if word[0].isupper() else "NNG" if word[0].isalpha() else "SW"
 
 
-def find_english_morphemes(texts: Sequence[str], threads: int, names: Names) -> Iterator[list[Morpheme]]:
+def find_english_morphemes(texts: Sequence[str], threads: int, names: Names, cutoff: float) -> Iterator[list[Morpheme]]:
     for text in texts:
         found, sentence, has_ended = [], 0, False
         for word in _WORD.finditer(text):

@@ -32,7 +32,9 @@ def _tag(word: str, levels: tuple[str, ...]) -> str:
     return _TAG_OF_WORD.get((levels[0], word)) or _TAGS.get(",".join(levels[:2])) or _TAGS.get(levels[0], "UN")
 
 
-def find_japanese_morphemes(texts: Sequence[str], threads: int, names: Names) -> Iterator[list[Morpheme]]:
+def find_japanese_morphemes(
+    texts: Sequence[str], threads: int, names: Names, cutoff: float
+) -> Iterator[list[Morpheme]]:
     # The shortest units, since a noun inside a compound can be a mention. One analyser cannot serve two threads.
     analyser = _dictionary().tokenizer(mode="A")
     for text in texts:

@@ -18,8 +18,8 @@ class Language:
     name: str
     # What a saved folder needs besides transformers and torch.
     packages: tuple[str, ...]
-    # The morphemes of each clean text, given a number of threads and the user's names.
-    analyse: Callable[[Sequence[str], int, Names], Iterator[list[Morpheme]]]
+    # The morphemes of each clean text, given a number of threads, the user's names and `analyser_cutoff`.
+    analyse: Callable[[Sequence[str], int, Names, float], Iterator[list[Morpheme]]]
     # The positions in a mention that may head it, best first. None where a mention ends with its head.
     heads_by_rank: Callable[[Sequence[Morpheme]], list[int]] | None = None
 

@@ -4,10 +4,13 @@ import os
 import re
 import threading
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import islice
 from sys import intern
 from typing import Any, NamedTuple
 
+from ..settings import Settings
 from .cleaning import SENTENCE_FINAL
 from .labels import common_tag
 from .names import NO_NAMES, Names
@@ -68,17 +71,21 @@ def cut_into_pieces(text: str) -> Iterator[tuple[int, str]]:
         start = end
 
 
-def _tokenise(pieces: list[str], threads: int, names: Names) -> Iterator[Any]:
-    # Given a list, Kiwi works on its own threads while we take in its answers. Given one text, it works on ours.
+def _tokenise(pieces: list[str], threads: int, names: Names, cutoff: float) -> Iterator[Any]:
     kiwi = load_kiwi(threads, names)
-    yield from kiwi.tokenize(pieces) if threads > 1 else map(kiwi.tokenize, pieces)
+    # The cutoff goes with each call, since models with different ones share an analyser.
+    tokenize = partial(kiwi.tokenize, override_config=replace(kiwi.global_config, cutoff_threshold=cutoff))
+    # Given a list, Kiwi works on its own threads while we take in its answers. Given one text, it works on ours.
+    yield from tokenize(pieces) if threads > 1 else map(tokenize, pieces)
 
 
-def find_morphemes(texts: Sequence[str], threads: int, names: Names = NO_NAMES) -> Iterator[list[Morpheme]]:
+def find_morphemes(
+    texts: Sequence[str], threads: int, names: Names = NO_NAMES, cutoff: float = Settings.analyser_cutoff
+) -> Iterator[list[Morpheme]]:
     """The morphemes of each clean text, in order."""
     pieces = [list(cut_into_pieces(text)) for text in texts]
     flat = [piece for of_text in pieces for _, piece in of_text]
-    results = _tokenise(flat, threads, names)
+    results = _tokenise(flat, threads, names, cutoff)
     for of_text in pieces:
         found: list[Morpheme] = []
         for (at, _), tokens in zip(of_text, islice(results, len(of_text)), strict=True):
