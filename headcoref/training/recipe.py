@@ -117,8 +117,8 @@ class Hub(Section):
 def _settings_of(config: type) -> dict[str, Any]:
     derived = ("format_version", "encoder_config", "schemes", "thresholds", "calibrations", "provenance", "choosers")
     bounded = {int: Count, float: Fraction}
-    special = dict.fromkeys(("window_length", "block_length"), Annotated[int, Field(ge=8)]) | {"refinements": Natural}
-    special["analyser_cutoff"] = Positive
+    special: dict[str, Any] = dict.fromkeys(("window_length", "block_length"), Annotated[int, Field(ge=8)])
+    special |= {"refinements": Natural, "analyser_cutoff": Positive}
     return {
         name: (special.get(name) or bounded.get(kind, kind), getattr(config, name))
         for name, kind in config.__annotations__.items()

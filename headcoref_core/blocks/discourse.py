@@ -1,13 +1,15 @@
 """Where each head stands in the talk, and the heads that a reader would look at to answer its "who?"."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
 
-from ..text.analysis import Analysis
-from ..text.morphemes import Morpheme
+from ..text.analysis import Analysis, Span
+from ..text.morphemes import Morphemes
 from ..text.pronouns import HeadKind
+from ..text.turns import Turn
 
 NONE = -1
 
@@ -24,11 +26,18 @@ class Role(IntEnum):
     CALLED = 6
 
 
-_ROLE_OF_TAG = {"JKS": Role.SUBJECT, "JKO": Role.OBJECT, "JKG": Role.OWNER, "JKV": Role.CALLED}
+_ROLE_OF_TAG = {
+    "JKS": Role.SUBJECT,
+    "JKO": Role.OBJECT,
+    "JKG": Role.OWNER,
+    **dict.fromkeys(("JKV", "SP", "SF"), Role.CALLED),
+}
 _ROLE_OF_FORM = {
     **dict.fromkeys(("은", "는", "ᆫ", "도"), Role.TOPIC),
     **dict.fromkeys(("에게", "한테", "께", "더러", "보고"), Role.ADDRESSED),
 }
+# A particle may follow a bracket, if it is fewer morphemes than this from its head.
+_ROLE_REACH = 12
 # Checkpoints store positions in this list: never reorder.
 CUES = (
     "own turn", "turn before", "turn after", "second turn before", "own quotation", "quotation before",
@@ -59,116 +68,147 @@ class Discourse:
         )
 
 
-def _role(morphemes: list[Morpheme], at: int) -> Role:
-    following = morphemes[at + 1 : at + 12]
-    if following and following[0].form == "(":
-        following = following[next((n + 1 for n, m in enumerate(following) if m.form == ")"), 0) :]
-    if not following:
+def _role(morphemes: Morphemes, head: int) -> Role:
+    forms, at, reach = morphemes.forms, head + 1, min(head + _ROLE_REACH, len(morphemes.forms))
+    if at < reach and forms[at] == "(" and ")" in forms[at:reach]:
+        at = forms.index(")", at) + 1
+    if at >= reach:
         return Role.OTHER
-    form, tag = following[0][:2]
-    if tag[0] == "J":
-        return _ROLE_OF_TAG.get(tag) or _ROLE_OF_FORM.get(form, Role.OTHER)
-    return Role.CALLED if tag in ("SP", "SF") else Role.OTHER
+    tag = morphemes.tags[at]
+    return _ROLE_OF_TAG.get(tag) or (_ROLE_OF_FORM.get(forms[at], Role.OTHER) if tag[0] == "J" else Role.OTHER)
 
 
-def inside(starts: np.ndarray, spans: np.ndarray) -> np.ndarray:
+def inside(starts: np.ndarray, spans: Sequence[Span]) -> np.ndarray:
     """The span that holds each start, or NONE. The spans are in order, and do not overlap."""
-    latest = np.searchsorted(spans[:, 0], starts, "right") - 1
-    return np.where(starts < np.append(spans[:, 1], 0)[latest], latest, NONE)
+    if not spans:
+        return np.full(len(starts), NONE)
+    openings, closings = np.array(spans).T
+    latest = openings.searchsorted(starts, "right") - 1
+    return np.where(starts < closings[latest], latest, NONE)
 
 
 def _take(values: np.ndarray, at: np.ndarray) -> np.ndarray:
-    return np.append(values, NONE)[np.where((at >= 0) & (at < len(values)), at, NONE)]
+    """NONE where `at` is out of range."""
+    return np.concatenate([[NONE], values, [NONE]]).take(at + 1, mode="clip")
 
 
-def _nth(chosen: np.ndarray, origins: np.ndarray, step: int) -> np.ndarray:
-    """Of the chosen heads, the one `step` places after each origin, or before it if `step` is negative."""
-    heads = np.flatnonzero(chosen)
-    return _take(heads, np.searchsorted(heads, origins, "left" if step < 0 else "right") + step - (step > 0))
+def _labels(starts: np.ndarray, turns: list[Turn]) -> np.ndarray:
+    """The last head in each speaker's name."""
+    if not turns:
+        return np.empty(0, int)
+    rows = np.array(turns)
+    labels = starts.searchsorted(rows[:, 2]) - 1
+    return np.where(_take(starts, labels) >= rows[:, 1], labels, NONE)
 
 
-def _latest_alike(groups: np.ndarray) -> np.ndarray:
-    """The head before each that is in the same group."""
+def _latest_alike(heads: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """For each of the heads, the one before it that is in the same group."""
     order = groups.argsort(kind="stable")
-    latest = np.full(len(groups), NONE)
-    latest[order[1:]] = np.where(np.diff(groups[order]) == 0, order[:-1], NONE)
+    earlier, later, latest = order[:-1], order[1:], np.full(len(heads), NONE)
+    latest[later] = np.where(groups[earlier] == groups[later], heads[earlier], NONE)
     return latest
 
 
 def _turn_cues(turns: np.ndarray, labels: np.ndarray, speakers: np.ndarray) -> dict[str, np.ndarray]:
     """Several messages in a row by one speaker count as one turn."""
+    steps = {"turn before": -1, "turn after": 1, "second turn before": -2}
+    if not len(labels):
+        return dict.fromkeys(["own turn", *steps], np.full(len(turns), NONE))
     changes = np.diff(speakers, prepend=NONE) != 0
     runs = _take(changes.cumsum() - 1, turns)
-    steps = {"turn before": -1, "turn after": 1, "second turn before": -2}
     others = {name: np.where(turns > NONE, _take(labels[changes], runs + step), NONE) for name, step in steps.items()}
     return {"own turn": _take(labels, turns), **others}
 
 
-def _cues(talk: Discourse, turn_speakers: np.ndarray) -> np.ndarray:
-    kinds, roles, lines, quotations = talk.kinds, talk.roles, talk.lines, talk.quotations
-    own = np.arange(len(kinds))
-    is_mark, is_quoted = kinds == HeadKind.QUOTATION, quotations > NONE
+def _search(searches: dict[str, tuple[np.ndarray, np.ndarray, int]]) -> dict[str, np.ndarray]:
+    """For each (chosen, origins, step), the chosen head `step` places after each origin, or before it if negative.
+
+    One search serves them all, along copies of the text's heads that are laid end to end.
+    """
+    chosen, origins, steps = map(np.array, zip(*searches.values(), strict=True))
+    count, heads, steps = chosen.shape[1], chosen.ravel().nonzero()[0], steps[:, None]
+    offsets, goes_on = np.arange(0, chosen.size, count)[:, None], steps > 0
+    origins += offsets + goes_on
+    found = _take(heads, heads.searchsorted(origins) + (steps - goes_on))
+    found -= offsets
+    found[(found < 0) | (found >= count)] = NONE
+    return dict(zip(searches, found, strict=True))
+
+
+def _cues(talk: Discourse, asking: np.ndarray, turn_speakers: np.ndarray) -> np.ndarray:
+    """[asking heads, cues]"""
+    kinds, roles, quotations = talk.kinds, talk.roles, talk.quotations
+    is_mark, is_quoted = kinds == HeadKind.QUOTATION.value, quotations > NONE
     is_speech = is_quoted & ~is_mark
+    is_narration, speaks = ~is_speech, is_speech[asking]
+    has_role = roles == np.arange(len(Role))[:, None]
+    is_subject = has_role[Role.SUBJECT] | has_role[Role.TOPIC]
+    narrated, is_called = is_subject & ~is_quoted, has_role[Role.CALLED] & (is_speech | (talk.turns > NONE))
     # Seen from inside a quotation, the narration stops at its two ends.
-    latest_quotation = np.maximum.accumulate(quotations)
-    opening = np.where(is_quoted, np.searchsorted(latest_quotation, quotations), own)
-    is_subject = (roles == Role.SUBJECT) | (roles == Role.TOPIC)
-    narrated = is_subject & ~is_quoted
+    quotation = quotations[asking]
+    bounds = np.maximum.accumulate(quotations).searchsorted([quotation, quotation + 1])
+    opening, closing = np.where(quotation > NONE, bounds, asking)
 
-    def at_own_level(chosen: np.ndarray, step: int) -> np.ndarray:
-        return np.where(is_speech, _nth(chosen & is_speech, own, step), _nth(chosen & ~is_speech, own, step))
-
-    def where_equal(heads: np.ndarray, values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-        return np.where(_take(values, heads) == wanted, heads, NONE)
-
-    is_called = (roles == Role.CALLED) & (is_speech | (talk.turns > NONE))
-    closing = np.where(is_quoted, np.searchsorted(latest_quotation, quotations + 1), own)
-    called_inside = where_equal(_nth(is_called, closing, -1), quotations, quotations)
-    cues = _turn_cues(talk.turns, talk.labels, turn_speakers) | {
-        "own quotation": np.where(is_speech & is_mark[opening], opening, NONE),
-        "quotation before": _nth(is_mark, opening, -1),
-        "second quotation before": _nth(is_mark, opening, -2),
-        "quotation after": _nth(is_mark, own, 1),
-        "subject": at_own_level(is_subject, -1),
-        "second subject": at_own_level(is_subject, -2),
-        "third subject": at_own_level(is_subject, -3),
-        "topic": at_own_level(roles == Role.TOPIC, -1),
-        "narrated subject": _nth(narrated, own, -1),
-        "second narrated subject": _nth(narrated, own, -2),
-        "subject in the line before": where_equal(_nth(narrated, own, -1), lines, lines),
-        "subject in the line after": where_equal(_nth(narrated, own, 1), lines, lines),
-        "narrated subject after": _nth(narrated, own, 1),
-        "second narrated subject after": _nth(narrated, own, 2),
-        "predicate": at_own_level(kinds == HeadKind.PREDICATE, -1),
-        "like pronoun": _latest_alike((2 * (talk.speakers + 1) + is_speech) * len(HeadKind) + kinds),
-        "object": at_own_level(roles == Role.OBJECT, -1),
-        "addressed": _nth((roles == Role.ADDRESSED) & ~is_quoted, own, -1),
-        "called": where_equal(called_inside, talk.turns, talk.turns),
-        "called before": _nth(is_called, opening, -1),
-        "first subject": _nth(is_subject, np.full(len(own), NONE), 1),
+    # Speech looks for these in speech, and narration in narration.
+    at_own_level = {
+        "subject": (is_subject, -1),
+        "second subject": (is_subject, -2),
+        "third subject": (is_subject, -3),
+        "topic": (has_role[Role.TOPIC], -1),
+        "predicate": (kinds == HeadKind.PREDICATE.value, -1),
+        "object": (has_role[Role.OBJECT], -1),
     }
-    table = np.column_stack([cues[name] for name in CUES])
-    return np.where((kinds == HeadKind.NOUN)[:, None] | (table == own[:, None]), NONE, table).astype(np.int32)
+    cues = _search(
+        {
+            **{name: (chosen & is_narration, asking, step) for name, (chosen, step) in at_own_level.items()},
+            **{f"spoken {name}": (chosen & is_speech, asking, step) for name, (chosen, step) in at_own_level.items()},
+            "quotation before": (is_mark, opening, -1),
+            "second quotation before": (is_mark, opening, -2),
+            "quotation after": (is_mark, asking, 1),
+            "narrated subject": (narrated, asking, -1),
+            "second narrated subject": (narrated, asking, -2),
+            "narrated subject after": (narrated, asking, 1),
+            "second narrated subject after": (narrated, asking, 2),
+            "addressed": (has_role[Role.ADDRESSED] & ~is_quoted, asking, -1),
+            "called": (is_called, closing, -1),
+            "called before": (is_called, opening, -1),
+            "first subject": (is_subject, np.full(len(asking), NONE), 1),
+        }
+    )
+
+    def sharing(places: np.ndarray, heads: np.ndarray) -> np.ndarray:
+        return np.where(places[heads] == places[asking], heads, NONE)
+
+    cues |= {name: np.where(speaks, cues[f"spoken {name}"], cues[name]) for name in at_own_level}
+    cues |= _turn_cues(talk.turns[asking], talk.labels, turn_speakers) | {
+        "own quotation": np.where(speaks & is_mark[opening], opening, NONE),
+        "subject in the line before": sharing(talk.lines, cues["narrated subject"]),
+        "subject in the line after": sharing(talk.lines, cues["narrated subject after"]),
+        "called": sharing(talk.turns, sharing(quotations, cues["called"])),
+        "like pronoun": _latest_alike(asking, (2 * talk.speakers[asking] + speaks) * len(HeadKind) + kinds[asking]),
+    }
+    table = np.array([cues[name] for name in CUES], np.int32)
+    table[table == asking] = NONE
+    return table.T
 
 
-def follow_discourse(analysis: Analysis, head_spans: np.ndarray) -> Discourse:
-    page, text, starts = analysis.page, analysis.clean.text, head_spans[:, 0]
+def follow_discourse(analysis: Analysis, starts: np.ndarray) -> Discourse:
+    """`starts` are those of the heads."""
+    page, text, heads, morphemes = analysis.page, analysis.clean.text, analysis.heads, analysis.morphemes
     assert page is not None
-    turn_rows = np.array(page.turns, int).reshape(-1, 5)
     names: dict[str, int] = {}
     speakers = np.array([names.setdefault(text[t.name_start : t.name_end], len(names)) for t in page.turns], int)
-    turns = inside(starts, turn_rows[:, [0, 4]])
-    labels = np.searchsorted(starts, turn_rows[:, 2]) - 1
+    turns = inside(starts, [(turn.start, turn.end) for turn in page.turns])
     talk = Discourse(
-        kinds=np.array([head.kind for head in analysis.heads], int),
-        roles=np.array([h.string and _role(analysis.morphemes, h.morpheme) or 0 for h in analysis.heads], int),
-        lines=np.searchsorted(page.lines, starts, "right"),
+        kinds=np.fromiter([head.kind for head in heads], int),
+        roles=np.fromiter([_role(morphemes, head.morpheme) if head.string else 0 for head in heads], int),
+        lines=np.array(page.lines).searchsorted(starts, "right"),
         turns=turns,
         speakers=_take(speakers, turns),
-        quotations=inside(starts, np.array(page.quotations, int).reshape(-1, 2)),
-        labels=np.where(_take(starts, labels) >= turn_rows[:, 1], labels, NONE),
-        cues=np.empty((len(starts), len(CUES)), np.int32),
+        quotations=inside(starts, page.quotations),
+        labels=_labels(starts, page.turns),
+        cues=np.full((len(heads), len(CUES)), NONE, np.int32),
     )
-    if len(starts):
-        talk.cues[:] = _cues(talk, speakers)
+    if len(asking := talk.kinds.nonzero()[0]):
+        talk.cues[asking] = _cues(talk, asking, speakers)
     return talk

@@ -1,7 +1,7 @@
 """The input features of each morpheme (section 3.1.2 of the paper, and additions)."""
 
 from collections import Counter
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -24,6 +24,8 @@ _OF_DISCOURSE = {"kind": len(HeadKind), "role": len(Role), "line": 8, "turn": 4,
 SUBWORD_COLUMN = list(_ALWAYS_COUNTED).index("morpheme_boundary")
 _TAG_INDEX = {tag: index for index, tag in enumerate(TAGS)}
 _LONGEST_HEADING = 40
+# By the code of the character before a morpheme: 2 for a new line, 1 for a new word. The last stands for all above.
+_BOUNDARY_AFTER = np.array([2 if code == ord("\n") else int(code <= ord(" ")) for code in range(ord(" ") + 2)], np.int8)
 
 
 def feature_sizes(config: Settings) -> dict[str, int]:
@@ -31,76 +33,85 @@ def feature_sizes(config: Settings) -> dict[str, int]:
 
 
 def first_rows(config: Settings) -> np.ndarray:
-    return np.cumsum([0, *feature_sizes(config).values()])[:-1]
+    return np.array([0, *accumulate(feature_sizes(config).values())][:-1], np.int16)
 
 
 def active_columns(config: Settings) -> list[int]:
     return [column for column, name in enumerate(feature_sizes(config)) if getattr(config, f"use_{name}", True)]
 
 
-def _repetition(analysis: Analysis) -> list[int]:
+def _repetition(strings: list[str]) -> list[int]:
     """Whether a head's string came before, and whether it comes again never, once or more."""
-    total = Counter(head.string for head in analysis.heads)
-    seen: Counter[str] = Counter()
-    values = []
-    for head in analysis.heads:
-        seen[head.string] += 1
-        values.append(1 + 3 * (seen[head.string] > 1) + min(total[head.string] - seen[head.string], 2))
+    to_come, seen, values = Counter(strings), set(), []
+    for string in strings:
+        to_come[string] = left = to_come[string] - 1
+        values.append((4 if string in seen else 1) + (left if left < 2 else 2))
+        seen.add(string)
     return values
+
+
+def _quotation_marks(analysis: Analysis, before: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where they are, and whether the text is quoted after none of them, after one, and so on."""
+    if analysis.page is not None:
+        marks = np.array([at for start, end in analysis.page.quotations for at in (start, end - 1)], int)
+        return marks, np.arange(len(marks) + 1) % 2
+    marks = np.flatnonzero((own == ord('"')) | (own == ord("“")) | (own == ord("”")))
+    return marks, np.append(False, (own[marks] == ord("“")) | ((own[marks] == ord('"')) & (before[marks] <= ord(" "))))
 
 
 def morpheme_features(analysis: Analysis, starts: np.ndarray, heads: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The features that need neither subwords nor discourse, and the count of quotation marks before each morpheme."""
+    features = np.zeros((SUBWORD_COLUMN, len(starts)), np.int8)
+    tag, word_boundary, head_distance, repetition, quotation = features
+    tag[:] = bytearray(map(_TAG_INDEX.__getitem__, analysis.morphemes.tags))
+
     codes = np.frombuffer(f" {analysis.clean.text}".encode("utf-32-le"), np.uint32)
-    before, own = codes[:-1], codes[1:]
-    is_first = np.diff(starts, prepend=-1) > 0
-    word_boundary = is_first * np.select([before[starts] == ord("\n"), before[starts] <= ord(" ")], [2, 1])
+    word_boundary[:] = _BOUNDARY_AFTER.take(codes[starts], mode="clip")
+    word_boundary[1:] *= starts[1:] > starts[:-1]
 
-    marks = np.flatnonzero((own == ord('"')) | (own == ord("“")) | (own == ord("”")))
-    opens = (own[marks] == ord("“")) | ((own[marks] == ord('"')) & (before[marks] <= ord(" ")))
-    if analysis.page is not None:
-        marks = np.array(analysis.page.quotations, int).reshape(-1) - np.tile([0, 1], len(analysis.page.quotations))
-        opens = np.arange(len(marks)) % 2 == 0
-    marks_before = np.searchsorted(marks, starts)
+    head_distance[heads[:1]] = BUCKETS - 1
+    head_distance[heads[1:]] = BUCKET_OF_DISTANCE.take(heads[1:] - heads[:-1], mode="clip")
+    repetition[heads] = _repetition([head.string for head in analysis.heads])
 
-    head_distance, repetition = np.zeros((2, len(starts)), np.int64)
-    head_distance[heads] = BUCKET_OF_DISTANCE[np.diff(heads, prepend=-64).clip(max=64)]
-    repetition[heads] = _repetition(analysis)
-    tags = [_TAG_INDEX[morpheme.tag] for morpheme in analysis.morphemes]
-    columns = [tags, word_boundary, head_distance, repetition, np.append(False, opens)[marks_before]]
-    return np.column_stack(columns).astype(np.int8), marks_before
+    marks, is_quoted = _quotation_marks(analysis, codes[:-1], codes[1:])
+    marks_before = marks.searchsorted(starts)
+    quotation[:] = is_quoted[marks_before]
+    return features.T, marks_before
 
 
 def _usage(analysis: Analysis, talk: Discourse) -> list[int]:
     """How often the whole text has a head's string, and whether it treats that as a person or as a speaker's name."""
     assert analysis.page is not None
     strings = [head.string for head in analysis.heads]
-    uses = Counter(strings)
-    personal = {strings[at] for at in np.flatnonzero(talk.roles == Role.ADDRESSED).tolist()}
-    personal |= {head.modifiers[0] for head in analysis.heads if head.form in ("씨", "군", "양") and head.modifiers}
+    personal = {strings[at] for at in (talk.roles == Role.ADDRESSED.value).nonzero()[0].tolist()}
+    personal |= {head.modifiers[0] for head in analysis.heads if head.modifiers and head.form in ("씨", "군", "양")}
     labels = {analysis.clean.text[turn.name_start : turn.name_end] for turn in analysis.page.turns}
     speaking = {part for label in labels for word in label.split() for part in (word, word[-2:])}
-    return [
-        1 + min(uses[string].bit_length() - 1, 3) + 4 * (string in personal) + 8 * (string in speaking) if string else 0
-        for string in strings
-    ]
+    usage = {
+        string: (uses.bit_length() if uses < 8 else 4) + 4 * (string in personal) + 8 * (string in speaking)
+        for string, uses in Counter(strings).items()
+    }
+    return [usage[string] if string else 0 for string in strings]
 
 
 def discourse_features(analysis: Analysis, talk: Discourse, starts: np.ndarray, heads: np.ndarray) -> np.ndarray:
     page, text = analysis.page, analysis.clean.text
     assert page is not None
-    kind, role, usage = np.zeros((3, len(starts)), np.int64)
+    features = np.zeros((len(_OF_DISCOURSE), len(starts)), np.int8)
+    kind, role, line, turn, usage = features
     kind[heads], role[heads], usage[heads] = talk.kinds, talk.roles, _usage(analysis, talk)
 
-    lines = np.searchsorted(page.lines, starts, "right") - 1
-    is_heading = np.array(
-        [
-            end - start <= _LONGEST_HEADING and text[start:end].rstrip()[-1:] not in f"{SENTENCE_FINAL}」』"
-            for start, end in pairwise([*page.lines, len(text)])
-        ]
-    )
-    line = (np.diff(lines, prepend=-1) > 0) + 2 * (np.diff(lines, append=len(page.lines)) > 0) + 4 * is_heading[lines]
+    is_heading = [
+        end - start <= _LONGEST_HEADING and text[start:end].rstrip()[-1:] not in f"{SENTENCE_FINAL}」』"
+        for start, end in pairwise([*page.lines, len(text)])
+    ]
+    lines = np.array(page.lines).searchsorted(starts, "right") - 1
+    is_break = np.ones(len(starts) + 1, bool)
+    is_break[1:-1] = lines[1:] > lines[:-1]
+    line[:] = is_break[:-1] + 2 * is_break[1:] + 4 * np.array(is_heading)[lines]
 
-    rows = np.array(page.turns, int).reshape(-1, 5)
-    in_name, in_body, in_turn = (inside(starts, rows[:, part]) > NONE for part in ([1, 2], [3, 4], [0, 4]))
-    return np.column_stack([kind, role, line, np.select([in_name, in_body, in_turn], [1, 2, 3]), usage]).astype(np.int8)
+    if page.turns:
+        turn[inside(starts, [(own.start, own.end) for own in page.turns]) > NONE] = 3
+        turn[inside(starts, [(own.body, own.end) for own in page.turns]) > NONE] = 2
+        turn[inside(starts, [(own.name_start, own.name_end) for own in page.turns]) > NONE] = 1
+    return features.T

@@ -61,37 +61,42 @@ def cue_columns(layout: Layout, block: Block) -> np.ndarray | None:
     if layout.discourse is None:
         return None
     cues = layout.discourse.cues[block.heads]
-    columns = np.searchsorted(block.candidates, cues).clip(max=len(block.candidates) - 1)
-    return np.where(block.candidates[columns] == cues, columns, -1)
+    columns = block.candidates.searchsorted(cues)
+    return np.where(block.candidates.take(columns, mode="clip") == cues, columns, -1)
 
 
 def _edges(layout: Layout, block: Block, offsets: range) -> tuple[np.ndarray, np.ndarray]:
     """The morpheme at each offset before each head, and whether it is in the head's sentence."""
     heads = layout.heads[block.heads, None]
-    wanted = heads - np.array(offsets, int)
-    edges = wanted.clip(block.morphemes.start, block.morphemes.stop - 1)
+    wanted = heads - np.arange(offsets.start, offsets.stop, offsets.step)
+    edges = np.minimum(np.maximum(wanted, block.morphemes.start), block.morphemes.stop - 1)
     return edges, (edges == wanted) & (layout.sentences[edges] == layout.sentences[heads])
 
 
 def block_input(layout: Layout, block: Block, cutter: SubwordCutter, config: Settings, scheme: int) -> BlockInput:
     analysis, part = layout.analysis, block.morphemes
     subwords = cutter(layout, block)
-    heads = layout.heads[block.heads, None]
+    heads = layout.heads[block.heads]
     starts, possible = _edges(layout, block, config.start_offsets)
+    start_mask = possible & layout.can_start[starts]
+    start_mask[:, config.start_offsets.index(0)] = True
     candidates = [analysis.heads[index] for index in block.candidates.tolist()]
-    partners = [head.morpheme if head.partner is None else head.partner for head in candidates[-len(heads) :]]
-    features = np.insert(layout.features[part], SUBWORD_COLUMN, subwords.boundaries, axis=1)
+    partners = np.array(
+        [head.morpheme if head.partner is None else head.partner for head in analysis.heads[block.heads]]
+    )
+    known = layout.features[part]
+    features = [known[:, :SUBWORD_COLUMN], subwords.boundaries[:, None], known[:, SUBWORD_COLUMN:]]
     matches = np.zeros((0, 3), np.int64)
     if config.use_pair_features:
         matches = find_matches(candidates, len(heads), cue_columns(layout, block))
     return BlockInput(
         windows=subwords.windows,
         edges=subwords.edges,
-        features=(features + first_rows(config)).astype(np.int16),
+        features=np.add(np.concatenate(features, axis=1), first_rows(config), dtype=np.int16, order="C"),
         labels=np.column_stack([analysis.dependencies[part], analysis.entities[part]]),
-        heads=heads[:, 0] - part.start,
-        partners=np.clip(partners, part.start, part.stop - 1) - part.start,
-        start_mask=possible & layout.can_start[starts] | (np.array(config.start_offsets) == 0),
+        heads=heads - part.start,
+        partners=np.minimum(np.maximum(partners, part.start), part.stop - 1) - part.start,
+        start_mask=start_mask,
         end_mask=_edges(layout, block, config.end_offsets)[1],
         sentences=layout.sentences[part],
         candidates=block.candidates,

@@ -13,6 +13,7 @@ import numpy as np
 from ..settings import Settings
 from ..text.analysis import Analysis
 from ..text.candidates import Head
+from ..text.labels import TAGS
 from .discourse import NONE, Discourse, follow_discourse
 from .features import discourse_features, morpheme_features
 
@@ -27,7 +28,7 @@ LAYOUT_SETTINGS = (
     "use_dropped",
     "use_speakers",
 )
-_NEVER_FIRST = ("J", "E", "XS", "SF", "SP", "VCP")
+_CAN_START = np.array([not tag.startswith(("J", "E", "XS", "SF", "SP", "VCP")) for tag in TAGS])
 
 
 @dataclass(frozen=True)
@@ -73,21 +74,24 @@ def _memories(heads: list[Head], bounds: list[slice], config: Settings) -> Itera
     latest: dict[str, int] = {}
     for own in bounds:
         recent = range(max(0, own.start - config.recent_heads), own.start)
-        keys = [(head.string, " ".join((*head.modifiers[:1], head.string))) for head in heads[own]]
-        echoes = (table[key] for table in (latest, first) for pair in keys for key in pair if key in table)
+        keys = [
+            (string, f"{modifiers[0]} {string}") if modifiers else (string,)
+            for _, _, string, modifiers, _, _ in heads[own]
+        ]
+        distinct = dict.fromkeys(chain.from_iterable(keys))
+        echoes = (table[key] for table in (latest, first) for key in distinct if key in table)
         older: dict[int, None] = {}
-        for index in chain(echoes, islice(reversed(latest.values()), config.memory_size // 2)) if own.start else ():
+        for index in chain(echoes, islice(reversed(latest.values()), config.memory_size // 2)):
             if len(older) == config.memory_size:
                 break
             if index < recent.start:
                 older[index] = None
         yield [*sorted(older), *recent]
-        if own.stop < len(heads):
-            for index, pair in enumerate(keys, own.start):
-                for key in pair:
-                    first.setdefault(key, index)
-                    latest.pop(key, None)
-                    latest[key] = index
+        for index, own_keys in enumerate(keys, own.start) if own.stop < len(heads) else ():
+            for key in own_keys:
+                if latest.pop(key, None) is None:
+                    first[key] = index
+                latest[key] = index
 
 
 def _with_cues(memory: list[int], own: slice, talk: Discourse | None) -> list[int]:
@@ -98,26 +102,39 @@ def _with_cues(memory: list[int], own: slice, talk: Discourse | None) -> list[in
     return sorted({*memory, *cues[(cues > NONE) & (cues < own.start)].tolist()})
 
 
-def lay_out(analysis: Analysis, config: Settings) -> Layout:
-    morphemes = analysis.morphemes
-    numbers = np.array([morpheme[2:] for morpheme in morphemes], np.int32).reshape(-1, 3)
-    spans, sentences = numbers[:, :2], numbers[:, 2]
-    heads = np.array([head.morpheme for head in analysis.heads], np.int64)
-    features, marks_before = morpheme_features(analysis, spans[:, 0], heads)
-    can_start = np.array([not morpheme.tag.startswith(_NEVER_FIRST) for morpheme in morphemes], bool)
-    places = np.column_stack([np.arange(len(heads)), sentences[heads], marks_before[heads]]).astype(np.int32)
-    talk = follow_discourse(analysis, spans[heads]) if config.use_discourse else None
-    if talk is not None:
-        features = np.column_stack([features, discourse_features(analysis, talk, spans[:, 0], heads)])
-        places = np.column_stack([places, talk.lines, talk.voices(), talk.kinds]).astype(np.int32)
-
+def _blocks(
+    analysis: Analysis,
+    spans: np.ndarray,
+    sentences: np.ndarray,
+    heads: np.ndarray,
+    talk: Discourse | None,
+    config: Settings,
+) -> list[Block]:
+    if len(spans) <= config.block_length:
+        return [Block(slice(0, len(spans)), slice(0, len(heads)), np.arange(len(heads)))] if len(heads) else []
     word_starts = np.flatnonzero(spans[1:, 0] > spans[:-1, 1]) + 1
-    cuts = even_cuts(len(morphemes), config.block_length, np.flatnonzero(np.diff(sentences)) + 1, word_starts)
-    bounds = [(slice(*part), slice(*np.searchsorted(heads, part).tolist())) for part in pairwise(cuts)]
+    cuts = even_cuts(len(spans), config.block_length, np.flatnonzero(np.diff(sentences)) + 1, word_starts)
+    bounds = [(slice(*part), slice(*heads.searchsorted(part).tolist())) for part in pairwise(cuts)]
     bounds = [(part, own) for part, own in bounds if own.stop > own.start]
     memories = _memories(analysis.heads, [own for _, own in bounds], config)
-    blocks = [
+    return [
         Block(part, own, np.array([*_with_cues(memory, own, talk), *range(own.start, own.stop)]))
         for (part, own), memory in zip(bounds, memories, strict=True)
     ]
-    return Layout(analysis, spans, sentences, features, can_start, heads, places, blocks, talk)
+
+
+def lay_out(analysis: Analysis, config: Settings) -> Layout:
+    morphemes = analysis.morphemes
+    spans, sentences = np.array([morphemes.starts, morphemes.ends], np.int32).T, np.asarray(morphemes.sentences)
+    starts, heads = spans[:, 0], np.array([head.morpheme for head in analysis.heads], np.int64)
+    features, marks_before = morpheme_features(analysis, starts, heads)
+    places = [np.arange(len(heads)), sentences[heads], marks_before[heads]]
+    talk = follow_discourse(analysis, starts[heads]) if config.use_discourse else None
+    if talk is not None:
+        features = np.concatenate([features, discourse_features(analysis, talk, starts, heads)], axis=1)
+        places += [talk.lines, talk.voices(), talk.kinds]
+    blocks = _blocks(analysis, spans, sentences, heads, talk, config)
+    can_start = _CAN_START[features[:, 0]]
+    return Layout(
+        analysis, spans, sentences, features, can_start, heads, np.array(places, np.int32).T.copy(), blocks, talk
+    )

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -35,7 +35,7 @@ class SubwordCutter:
         self._tokenizer = type(backend).from_str(backend.to_str())
         self._tokenizer.no_truncation()
         self._tokenizer.no_padding()
-        self._opening, self._closing = [tokenizer.cls_token_id], [tokenizer.sep_token_id]
+        self._opening, self._closing = tokenizer.cls_token_id, tokenizer.sep_token_id
         self._unknown = tokenizer.unk_token_id or 0
         self._look_alike = re.compile("|".join(map(re.escape, tokenizer.all_special_tokens)))
         self._limit = config.window_length - 2
@@ -57,15 +57,17 @@ class SubwordCutter:
         text, spans = self._text(layout, block)
         # A typed "[SEP]" is text. Changing one character keeps it so, and keeps the offsets.
         text = self._look_alike.sub(lambda token: "(" + token[0][1:], text)
-        encoding = self._tokenizer.encode(text, add_special_tokens=False)
-        ids = np.array(encoding.ids or [self._unknown])
-        starts, ends = np.array(encoding.offsets or [(0, len(text))]).T
-        first = np.searchsorted(ends, spans[:, 0], "right").clip(max=len(ids) - 1)
-        last = np.maximum(np.searchsorted(starts, spans[:, 1]) - 1, first)
+        # Unlike `encode`, this lets other threads run meanwhile.
+        [encoding] = self._tokenizer.encode_batch([text], add_special_tokens=False)
+        ids = encoding.ids or [self._unknown]
+        starts, ends = np.fromiter(chain.from_iterable(encoding.offsets or [(0, len(text))]), int).reshape(-1, 2).T
+        edges = np.empty((len(spans), 2), int)
+        first, last = edges.T
+        first[:] = np.minimum(ends.searchsorted(spans[:, 0], "right"), len(ids) - 1)
+        last[:] = np.maximum(starts.searchsorted(spans[:, 1]) - 1, first)
         boundaries = (starts[first] < spans[:, 0]) + 2 * (ends[last] > spans[:, 1]) + 4 * (last > first)
 
-        sentence_starts = first[np.flatnonzero(np.diff(layout.sentences[block.morphemes])) + 1]
-        cuts = even_cuts(len(ids), self._limit, sentence_starts, np.sort(first))
-        windows = [np.concatenate([self._opening, ids[start:end], self._closing]) for start, end in pairwise(cuts)]
-        edges = np.column_stack([first, last])
-        return Subwords(windows, edges + 2 * np.searchsorted(cuts, edges, "right") - 1, boundaries)
+        sentences = layout.sentences[block.morphemes]
+        cuts = even_cuts(len(ids), self._limit, first[1:][sentences[1:] != sentences[:-1]], np.sort(first))
+        windows = [np.array([self._opening, *ids[start:end], self._closing]) for start, end in pairwise(cuts)]
+        return Subwords(windows, edges + 2 * np.array(cuts).searchsorted(edges, "right") - 1, boundaries)

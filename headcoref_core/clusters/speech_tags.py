@@ -4,7 +4,7 @@ import numpy as np
 
 from ..blocks.discourse import CUES, NONE
 from ..blocks.layout import Layout
-from ..text.morphemes import Morpheme
+from ..text.morphemes import Morphemes
 from ..text.pronouns import HeadKind
 
 SPEECH_TAGS = ("said after", "said in the next line", "said before")
@@ -15,7 +15,7 @@ _SAYING = frozenset(
 _REACH = 14
 
 
-def _says(morphemes: list[Morpheme], subject: int) -> tuple[bool, int]:
+def _says(morphemes: Morphemes, subject: int) -> tuple[bool, int]:
     """Whether its clause has a verb of saying, and the morpheme at which that clause ends."""
     says = False
     for at in range(subject + 1, min(subject + _REACH, len(morphemes))):

@@ -1,20 +1,18 @@
 """From texts to morphemes and candidate heads."""
 
-from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
 from ..settings import Settings
 from .candidates import Head, find_heads
-from .chats import clean_chat, clean_turns, with_names_as_nouns, with_opening_pronouns, with_whole_names
+from .chats import clean_chat, clean_turns, with_names_as_nouns, with_opening_pronouns, with_whole_names, without_stamps
 from .cleaning import CleanText, clean, clean_in_place
 from .kakao import is_export
 from .labels import ENTITIES, OUTSIDE, common_tag, dependency_index, entity_index
 from .languages import KOREAN, LANGUAGES
-from .morphemes import Morpheme
+from .morphemes import Morpheme, Morphemes
 from .names import NO_NAMES, Names
 from .page import Page, cut_sentences, read_page
 from .people import mend_names
@@ -43,7 +41,7 @@ class Analysis:
     """Offsets are in `clean.text`. The two label arrays index `labels.py`, one entry a morpheme."""
 
     clean: CleanText
-    morphemes: list[Morpheme]
+    morphemes: Morphemes
     heads: list[Head]
     dependencies: np.ndarray
     entities: np.ndarray
@@ -51,14 +49,14 @@ class Analysis:
     language: str = KOREAN
     page: Page | None = None
 
-    @cached_property
-    def starts(self) -> list[int]:
-        return [morpheme.start for morpheme in self.morphemes]
+    @property
+    def starts(self) -> Sequence[int]:
+        return self.morphemes.starts
 
 
 def morphemes_in(analysis: Analysis, start: int, end: int) -> list[Morpheme]:
     """Those that start in a span of the clean text."""
-    return analysis.morphemes[bisect_left(analysis.starts, start) : bisect_left(analysis.starts, end)]
+    return analysis.morphemes[slice(*analysis.morphemes.starting_in(start, end))]
 
 
 def _spread(
@@ -66,29 +64,28 @@ def _spread(
     index_of: Callable[[str], int],
     elsewhere: int,
     text: CleanText,
-    starts: np.ndarray,
+    starts: Sequence[int],
 ) -> np.ndarray:
     if spans is None:
         return np.zeros(len(starts), np.int8)
     by_character = np.full(len(text.text) + 1, elsewhere, np.int8)
     for start, end, label in spans:
         by_character[slice(*text.clean_span(start, end))] = index_of(label)
-    return by_character[starts]
+    return by_character[np.asarray(starts)]
 
 
 def _page_heads(
-    passage: Passage, cleaned: CleanText, morphemes: list[Morpheme], names: Names, config: Settings
-) -> tuple[list[Morpheme], list[Head], Page]:
+    passage: Passage, cleaned: CleanText, morphemes: Morphemes, names: Names, config: Settings
+) -> tuple[Morphemes, list[Head], Page]:
     text, is_raw = cleaned.text, passage.morphemes is None
     page = read_page(text, morphemes, passage.turns and clean_turns(cleaned, passage.turns))
     morphemes, people = mend_names(text, morphemes, page.turns) if is_raw else (morphemes, [])
     if is_raw and page.turns:
         is_sure = passage.turns is not None or is_export(passage.text)
         morphemes = with_opening_pronouns(text, with_whole_names(text, morphemes, page.turns, is_sure), page.turns)
-    morphemes, heads = find_heads(text, cut_sentences(morphemes, page), is_raw, names, people)
-    stamps = {at for t in page.turns for at in (*range(t.start, t.name_start), *range(t.name_end, t.body))}
-    heads = [head for head in heads if morphemes[head.morpheme].start not in stamps]
-    heads = add_questions(text, morphemes, heads, page, config)
+    cut_sentences(morphemes, page)
+    morphemes, heads = find_heads(text, morphemes, is_raw, names, people)
+    heads = add_questions(text, morphemes, without_stamps(morphemes, heads, page.turns), page, config)
     return morphemes, with_names_as_nouns(morphemes, heads, page.turns), page
 
 
@@ -108,18 +105,17 @@ def analyse(
     found = LANGUAGES[language].analyse(raw, threads, names, config.analyser_cutoff)
     for text, passage in zip(texts, passages, strict=True):
         is_raw, page = passage.morphemes is None, None
-        given = next(found) if is_raw else [m._replace(tag=common_tag(m.tag)) for m in passage.morphemes or []]
+        given = next(found) if is_raw else Morphemes(m._replace(tag=common_tag(m.tag)) for m in passage.morphemes or [])
         if config.use_discourse:
             morphemes, heads, page = _page_heads(passage, text, given, names, config)
         else:
             morphemes, heads = find_heads(text.text, given, is_raw and language == KOREAN, names)
-        starts = np.array([morpheme.start for morpheme in morphemes], np.int32)
         yield Analysis(
             text,
             morphemes,
             heads,
-            _spread(passage.dependencies, dependency_index, 0, text, starts),
-            _spread(passage.entities, entity_index, ENTITIES.index(OUTSIDE), text, starts),
+            _spread(passage.dependencies, dependency_index, 0, text, morphemes.starts),
+            _spread(passage.entities, entity_index, ENTITIES.index(OUTSIDE), text, morphemes.starts),
             names,
             language,
             page,

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from bisect import bisect_left
 from functools import lru_cache
 
 import numpy as np
@@ -11,7 +10,7 @@ from .candidates import Head
 from .cleaning import CleanText, clean
 from .kakao import find_notices, likely_names
 from .labels import NOMINAL_TAGS
-from .morphemes import Morpheme
+from .morphemes import Morpheme, Morphemes, Splice
 from .pronouns import HeadKind
 from .turns import Turn
 
@@ -63,34 +62,44 @@ def clean_turns(text: CleanText, turns: list[Turn]) -> list[Turn]:
     return [Turn(*row) for row in np.searchsorted(text.starts, np.array(turns, text.starts.dtype)).tolist()]
 
 
-def with_whole_names(text: str, morphemes: list[Morpheme], turns: list[Turn], is_sure: bool) -> list[Morpheme]:
+def with_whole_names(text: str, morphemes: Morphemes, turns: list[Turn], is_sure: bool) -> Morphemes:
     """An odd name becomes one proper noun, and so does a sure one that the analyser took for something else."""
-    starts, mended, done = [morpheme.start for morpheme in morphemes], [], 0
+    splices: list[Splice] = []
     for _, start, end, *_ in turns:
-        first, last = bisect_left(starts, start), bisect_left(starts, end)
-        is_noun = first < last and morphemes[last - 1].end == end and morphemes[last - 1].tag in NOMINAL_TAGS
+        first, last = morphemes.starting_in(start, end)
+        is_noun = first < last and morphemes.ends[last - 1] == end and morphemes.tags[last - 1] in NOMINAL_TAGS
         if (is_sure and not is_noun) or _is_odd(text[start:end]):
-            sentence = morphemes[min(first, len(morphemes) - 1)].sentence if morphemes else 0
-            mended += [*morphemes[done:first], Morpheme(text[start:end], "NNP", start, end, sentence)]
-            done = last
-    return mended + morphemes[done:] if mended else morphemes
+            sentence = morphemes.sentences[min(first, len(morphemes) - 1)] if morphemes else 0
+            splices.append((first, last, [Morpheme(text[start:end], "NNP", start, end, sentence)]))
+    return morphemes.spliced(splices)
 
 
-def with_opening_pronouns(text: str, morphemes: list[Morpheme], turns: list[Turn]) -> list[Morpheme]:
+def with_opening_pronouns(text: str, morphemes: Morphemes, turns: list[Turn]) -> Morphemes:
     """Straight after a label, the analyser often takes 나 for a verb or a particle."""
-    starts, mended, done = [morpheme.start for morpheme in morphemes], [], 0
+    splices: list[Splice] = []
     for opening in filter(None, (_OPENING_I.match(text, turn.body, turn.end) for turn in turns)):
         start, end = opening.span()
-        first, last = bisect_left(starts, start), bisect_left(starts, end)
-        if first < last and morphemes[first].tag != "NP" and morphemes[last - 1].end == end:
-            sentence = morphemes[first].sentence
-            mended += [*morphemes[done:first], Morpheme("나", "NP", start, start + 1, sentence)]
-            mended += [Morpheme(opening["particle"], "JX", start + 1, end, sentence)] if opening["particle"] else []
-            done = last
-    return mended + morphemes[done:] if mended else morphemes
+        first, last = morphemes.starting_in(start, end)
+        if first < last and morphemes.tags[first] != "NP" and morphemes.ends[last - 1] == end:
+            sentence = morphemes.sentences[first]
+            particle = [Morpheme(opening["particle"], "JX", start + 1, end, sentence)] if opening["particle"] else []
+            splices.append((first, last, [Morpheme("나", "NP", start, start + 1, sentence), *particle]))
+    return morphemes.spliced(splices)
 
 
-def with_names_as_nouns(morphemes: list[Morpheme], heads: list[Head], turns: list[Turn]) -> list[Head]:
+def without_stamps(morphemes: Morphemes, heads: list[Head], turns: list[Turn]) -> list[Head]:
+    """Of a turn's label, only the name holds heads."""
+    spans = (span for turn in turns for span in ((turn.start, turn.name_start), (turn.name_end, turn.body)))
+    stamped = {at for span in spans for at in range(*morphemes.starting_in(*span))}
+    return [head for head in heads if head.morpheme not in stamped] if stamped else heads
+
+
+def with_names_as_nouns(morphemes: Morphemes, heads: list[Head], turns: list[Turn]) -> list[Head]:
     """A speaker who is labelled 나 asks no "who?"."""
     ends = {turn.name_end for turn in turns}
-    return [h._replace(kind=HeadKind.NOUN) if h.string and morphemes[h.morpheme].end in ends else h for h in heads]
+    return [
+        head._replace(kind=HeadKind.NOUN)
+        if head.kind and head.string and morphemes.ends[head.morpheme] in ends
+        else head
+        for head in heads
+    ]

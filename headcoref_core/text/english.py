@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from .labels import NOMINAL_TAGS
-from .morphemes import Morpheme
+from .morphemes import Morpheme, Morphemes
 from .names import Names
 
 _WORD = re.compile(
@@ -41,9 +41,9 @@ def _tag(word: str, form: str) -> str:
     return "SN" if word[0].isdigit() else "NNP" if word[0].isupper() else "NNG" if word[0].isalpha() else "SW"
 
 
-def find_english_morphemes(texts: Sequence[str], threads: int, names: Names, cutoff: float) -> Iterator[list[Morpheme]]:
+def find_english_morphemes(texts: Sequence[str], threads: int, names: Names, cutoff: float) -> Iterator[Morphemes]:
     for text in texts:
-        found, sentence, has_ended = [], 0, False
+        found, sentence, has_ended = Morphemes(), 0, False
         for word in _WORD.finditer(text):
             form = word[0].lower().replace("’", "'")
             tag = _tag(word[0], form)

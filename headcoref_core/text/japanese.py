@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
-from .morphemes import Morpheme, cut_into_pieces
+from .morphemes import Morpheme, Morphemes, cut_into_pieces
 from .names import Names
 
 # Sudachi's first two levels, or else its first, as the nearest Sejong tag.
@@ -32,13 +32,11 @@ def _tag(word: str, levels: tuple[str, ...]) -> str:
     return _TAG_OF_WORD.get((levels[0], word)) or _TAGS.get(",".join(levels[:2])) or _TAGS.get(levels[0], "UN")
 
 
-def find_japanese_morphemes(
-    texts: Sequence[str], threads: int, names: Names, cutoff: float
-) -> Iterator[list[Morpheme]]:
+def find_japanese_morphemes(texts: Sequence[str], threads: int, names: Names, cutoff: float) -> Iterator[Morphemes]:
     # The shortest units, since a noun inside a compound can be a mention. One analyser cannot serve two threads.
     analyser = _dictionary().tokenizer(mode="A")
     for text in texts:
-        found, sentence = [], 0
+        found, sentence = Morphemes(), 0
         for at, piece in cut_into_pieces(text):
             for token in analyser.tokenize(piece):
                 word = token.surface()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from .english import english_heads_by_rank, find_english_morphemes
 from .japanese import find_japanese_morphemes
-from .morphemes import Morpheme, find_morphemes
+from .morphemes import Morpheme, Morphemes, find_morphemes
 from .names import Names
 
 KOREAN = "ko"
@@ -19,7 +19,7 @@ class Language:
     # What a saved folder needs besides transformers and torch.
     packages: tuple[str, ...]
     # The morphemes of each clean text, given a number of threads, the user's names and `analyser_cutoff`.
-    analyse: Callable[[Sequence[str], int, Names, float], Iterator[list[Morpheme]]]
+    analyse: Callable[[Sequence[str], int, Names, float], Iterator[Morphemes]]
     # The positions in a mention that may head it, best first. None where a mention ends with its head.
     heads_by_rank: Callable[[Sequence[Morpheme]], list[int]] | None = None
 

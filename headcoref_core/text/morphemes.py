@@ -3,12 +3,14 @@
 import os
 import re
 import threading
-from collections.abc import Iterator, Sequence
+from array import array
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import compress, islice
 from sys import intern
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, overload
 
 from ..settings import Settings
 from .cleaning import SENTENCE_FINAL
@@ -36,6 +38,67 @@ class Morpheme(NamedTuple):
     start: int
     end: int
     sentence: int
+
+
+# As `Morpheme._make`, in half the time.
+_morpheme = partial(tuple.__new__, Morpheme)
+# What stands in place of the morphemes from `first` up to `last`.
+Splice = tuple[int, int, list[Morpheme]]
+
+
+class Morphemes(Sequence[Morpheme]):
+    """A column for each field, which takes a sixth of the memory of a list. A loop over many should read columns."""
+
+    def __init__(self, rows: Iterable[Morpheme] = ()) -> None:
+        self.forms: list[str] = []
+        self.tags: list[str] = []
+        self.starts, self.ends, self.sentences = array("i"), array("i"), array("i")
+        for row in rows:
+            self.append(row)
+
+    def append(self, morpheme: Morpheme) -> None:
+        self.forms.append(morpheme.form)
+        self.tags.append(morpheme.tag)
+        self.starts.append(morpheme.start)
+        self.ends.append(morpheme.end)
+        self.sentences.append(morpheme.sentence)
+
+    def __len__(self) -> int:
+        return len(self.forms)
+
+    def __iter__(self) -> Iterator[Morpheme]:
+        return map(_morpheme, zip(self.forms, self.tags, self.starts, self.ends, self.sentences, strict=True))
+
+    @overload
+    def __getitem__(self, at: int) -> Morpheme: ...
+    @overload
+    def __getitem__(self, at: slice) -> list[Morpheme]: ...
+    def __getitem__(self, at: int | slice) -> Morpheme | list[Morpheme]:
+        fields: Any = self.forms[at], self.tags[at], self.starts[at], self.ends[at], self.sentences[at]
+        return [*map(_morpheme, zip(*fields))] if type(at) is slice else _morpheme(fields)  # noqa: B905
+
+    def starting_in(self, start: int, end: int) -> tuple[int, int]:
+        """The first morpheme that starts in a span of the text, and the one after the last."""
+        return bisect_left(self.starts, start), bisect_left(self.starts, end)
+
+    def ends_of(self, tags: Collection[str]) -> set[int]:
+        return set(compress(self.ends, map(tags.__contains__, self.tags)))
+
+    def proper_nouns(self) -> set[str]:
+        return {form for form, tag in zip(self.forms, self.tags, strict=True) if tag == "NNP"}
+
+    def spliced(self, splices: list[Splice]) -> "Morphemes":
+        """A copy with the splices made, which are in order. With none, these very morphemes."""
+        if not splices:
+            return self
+        result, done = Morphemes(), 0
+        for first, last, others in [*splices, (len(self), len(self), [])]:
+            for name, column in vars(result).items():
+                column += getattr(self, name)[done:first]
+            for morpheme in others:
+                result.append(morpheme)
+            done = last
+        return result
 
 
 def load_kiwi(threads: int, names: Names = NO_NAMES) -> Any:
@@ -81,23 +144,18 @@ def _tokenise(pieces: list[str], threads: int, names: Names, cutoff: float) -> I
 
 def find_morphemes(
     texts: Sequence[str], threads: int, names: Names = NO_NAMES, cutoff: float = Settings.analyser_cutoff
-) -> Iterator[list[Morpheme]]:
+) -> Iterator[Morphemes]:
     """The morphemes of each clean text, in order."""
     pieces = [list(cut_into_pieces(text)) for text in texts]
     flat = [piece for of_text in pieces for _, piece in of_text]
     results = _tokenise(flat, threads, names, cutoff)
     for of_text in pieces:
-        found: list[Morpheme] = []
+        found = Morphemes()
         for (at, _), tokens in zip(of_text, islice(results, len(of_text)), strict=True):
-            sentence = found[-1].sentence + 1 if found else 0
-            found += [
-                Morpheme(
-                    intern(token.form),
-                    common_tag(token.tag),
-                    at + token.start,
-                    at + token.end,
-                    sentence + token.sent_position,
-                )
-                for token in tokens
-            ]
+            sentence = found.sentences[-1] + 1 if found else 0
+            found.forms += [intern(token.form) for token in tokens]
+            found.tags += [common_tag(token.tag) for token in tokens]
+            found.starts.fromlist([at + token.start for token in tokens])
+            found.ends.fromlist([at + token.end for token in tokens])
+            found.sentences.fromlist([sentence + token.sent_position for token in tokens])
         yield found

@@ -5,8 +5,10 @@ from bisect import bisect_left
 from dataclasses import dataclass
 from itertools import pairwise
 
+import numpy as np
+
 from .labels import NOMINAL_TAGS
-from .morphemes import Morpheme
+from .morphemes import Morpheme, Morphemes
 from .turns import Turn, find_turns
 
 _QUOTATION = re.compile(r'“[^“”]{1,2000}”|「[^「」]{1,2000}」|『[^『』]{1,2000}』|["“][^"“”\n]{1,2000}["”]')
@@ -34,12 +36,12 @@ def _is_wrapped(before: Morpheme, after: Morpheme, width: int, neighbours: list[
     return fills_a_column and before.tag not in ("EF", "SF", "SS", "SE") and after.tag[0] != "S"
 
 
-def _line_starts(text: str, morphemes: list[Morpheme], turns: list[Turn]) -> list[int]:
+def _line_starts(text: str, morphemes: Morphemes, turns: list[Turn]) -> list[int]:
     starts = [0, *(gap.end() for gap in re.finditer("\n+", text))]
     widths = [end - start for start, end in pairwise([*starts, len(text)])]
     labelled, lines = {at for turn in turns for at in (turn.start, turn.end)}, [0]
     for number, start in enumerate(starts[1:]):
-        at = bisect_left(morphemes, start, key=lambda morpheme: morpheme.start)
+        at = bisect_left(morphemes.starts, start)
         neighbours = [*widths[max(number - 1, 0) : number], widths[number + 1]]
         is_break = start in labelled or text[start - 2 : start] == "\n\n" or not 0 < at < len(morphemes)
         if is_break or not _is_wrapped(morphemes[at - 1], morphemes[at], widths[number], neighbours):
@@ -47,7 +49,7 @@ def _line_starts(text: str, morphemes: list[Morpheme], turns: list[Turn]) -> lis
     return lines
 
 
-def read_page(text: str, morphemes: list[Morpheme], given_turns: list[Turn] | None = None) -> Page:
+def read_page(text: str, morphemes: Morphemes, given_turns: list[Turn] | None = None) -> Page:
     turns = find_turns(text) if given_turns is None else given_turns
     # A mark that one speaker leaves open is not closed by the next.
     edges = [0, *(at for turn in turns for at in (turn.start, turn.body, turn.end, turn.end)), len(text)]
@@ -56,20 +58,10 @@ def read_page(text: str, morphemes: list[Morpheme], given_turns: list[Turn] | No
     return Page(_line_starts(text, morphemes, turns), turns, quotations)
 
 
-def cut_sentences(morphemes: list[Morpheme], page: Page) -> list[Morpheme]:
-    """No sentence, and so no mention, goes on past the end of a line or of a speaker's name."""
-    cuts = sorted({*page.lines, *(at for turn in page.turns for at in (turn.name_start, turn.body))})
-    starts = [morpheme.start for morpheme in morphemes]
+def cut_sentences(morphemes: Morphemes, page: Page) -> None:
+    """Renumber them, so that no sentence, and so no mention, goes on past the end of a line or of a speaker's name."""
+    cuts = [*page.lines, *(at for turn in page.turns for at in (turn.name_start, turn.body))]
+    numbers, firsts = morphemes.sentences, {bisect_left(morphemes.starts, cut) for cut in cuts}
     # A sentence's number rises by one at each cut where the analyser saw no end.
-    missed = sorted(
-        {
-            at
-            for cut in cuts
-            if 0 < (at := bisect_left(starts, cut)) < len(starts)
-            and morphemes[at].sentence == morphemes[at - 1].sentence
-        }
-    )
-    result = morphemes[: missed[0]] if missed else morphemes
-    for added, (first, last) in enumerate(pairwise([*missed, len(morphemes)]), 1):
-        result += [Morpheme(form, tag, start, end, own + added) for form, tag, start, end, own in morphemes[first:last]]
-    return result
+    if missed := [at for at in firsts if 0 < at < len(numbers) and numbers[at] == numbers[at - 1]]:
+        np.asarray(numbers)[:] += np.bincount(missed, minlength=len(numbers)).cumsum()
