@@ -47,6 +47,18 @@ def test_the_float_graph_gives_torchs_probabilities_at_any_length(tokenizer, set
     check_float_graphs(model, tokenizer, "b")
 
 
+@pytest.mark.parametrize(("activation", "window_length"), [("relu", 32), ("gelu", 300)])
+def test_the_graph_covers_relu_long_windows_and_peepholes_of_zero(tokenizer, activation, window_length):
+    config = tiny_model(tokenizer, use_discourse=True, window_length=window_length).config
+    config.encoder_config.hidden_act, config.encoder_config.max_position_embeddings = activation, 300
+    model = headcoref.HeadCorefModel(config).eval()
+    with torch.no_grad():
+        for parameter in model.parameters():
+            parameter += 0.1 * torch.randn_like(parameter)
+        model.morpheme_rnn.rnn_lst[0].weight_c[:4] = torch.tensor([0, -0.0, 1e-30, -1e-7])
+    check_float_graphs(model, tokenizer, None)
+
+
 def check_float_graphs(model, tokenizer, scheme):
     reference = TorchBackend(model, tokenizer)
     graphs = onnx_graphs.build_graphs(blueprint_of(model), weights_of(model), model.config, quantise=False)
@@ -134,7 +146,7 @@ def test_a_home_that_cannot_be_written_still_works(tokenizer, tmp_path, monkeypa
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.delenv("HEADCOREF_CACHE")
     monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
-    assert set(graphs_of(tiny_model(tokenizer))) == {"encoder", "reader", "linker"}
+    assert set(graphs_of(tiny_model(tokenizer))) == {"reader", "linker"}
 
 
 def test_an_exported_folder_starts_without_building_or_writing(cli, coref, tmp_path, monkeypatch):

@@ -1,6 +1,6 @@
 """Give a span ranker's answers in the pointer model's terms, so that both share the decoding and the pipeline."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,7 +53,7 @@ class SpanRankerScorer(Scorer):
     def fingerprint(self) -> str:
         return weights_fingerprint(self.model)
 
-    def score(self, layouts: Sequence[Layout], scheme: str | None) -> Iterator[BlockScores]:
+    def score(self, layouts: Iterable[Layout], scheme: str | None) -> Iterator[BlockScores]:
         raise ValueError("A span ranker cannot be part of an ensemble.")
 
     def _point(self, layout: Layout, scheme: int) -> Pointers:
@@ -64,5 +64,5 @@ class SpanRankerScorer(Scorer):
             batch = SpanBatch.of([blocks], self.model.device)
             return _as_pointers(self.model(batch)[0], batch.documents[0].heads.cpu().numpy(), layout)
 
-    def point(self, layouts: Sequence[Layout], scheme: str | None) -> Iterator[Pointers]:
+    def point(self, layouts: Iterable[Layout], scheme: str | None) -> Iterator[Pointers]:
         return (self._point(layout, self.config.scheme_index(scheme)) for layout in layouts)

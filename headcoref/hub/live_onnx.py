@@ -1,6 +1,6 @@
 """ONNX Runtime for a loaded model, whose weights its owner may change."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from headcoref_core.blocks.inputs import BlockScores
@@ -51,6 +51,6 @@ class LiveOnnxBackend(OnnxBackend):
         self._follow_weights()
         return super().fingerprint()
 
-    def score(self, layouts: Sequence[Layout], scheme: str | None) -> Iterator[BlockScores]:
+    def score(self, layouts: Iterable[Layout], scheme: str | None) -> Iterator[BlockScores]:
         self._follow_weights()
         return super().score(layouts, scheme)

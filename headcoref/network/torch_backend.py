@@ -3,19 +3,19 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from itertools import islice
 from threading import Lock
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
 
 from headcoref_core.blocks.inputs import BlockInput, Reading
-from headcoref_core.blocks.layout import Block, Layout
 from headcoref_core.runtime.scorer import Backend, checksum
 
 from .batching import LinkBatch, ReadBatch, pad
 
-Item = TypeVar("Item")
+_BLOCKS_ON_A_GPU = 16
 # torch's thread count is shared, so two callers at once would each put back the other's.
 _changing_threads = Lock()
 _FIRST_PROCESS = os.getpid()
@@ -65,27 +65,21 @@ class TorchBackend(Backend):
     def fingerprint(self) -> str:
         return weights_fingerprint(self.model)
 
-    def _batches(self, items: Sequence[Item]) -> list[Sequence[Item]]:
+    def read(self, blocks: Iterator[BlockInput]) -> Iterator[list[tuple[BlockInput, Reading]]]:
         # On a CPU padding only costs time, and a block that runs alone cannot be affected by its neighbours.
-        return [[item] for item in items] if self.model.device.type == "cpu" else [items]
-
-    def read(self, blocks: Sequence[tuple[Layout, Block]], scheme: int) -> list[tuple[BlockInput, Reading]]:
-        results = []
-        for batch in self._batches([self.prepare(layout, block, scheme) for layout, block in blocks]):
-            with self.stopwatch("network"), running(self.model, self.threads):
+        while batch := list(islice(blocks, 1 if self.model.device.type == "cpu" else _BLOCKS_ON_A_GPU)):
+            with self.stopwatch("encoder and reader"), running(self.model, self.threads):
                 states = self.model.read(ReadBatch.of(batch, self.model.device))._asdict()
                 arrays = {name: s.float().cpu().numpy() for name, s in states.items() if isinstance(s, torch.Tensor)}
-            for row, block in enumerate(batch):
-                results.append((block, Reading(**{name: a[row, : len(block.heads)] for name, a in arrays.items()})))
-        return results
+            yield [
+                (block, Reading(**{name: array[row, : len(block.heads)] for name, array in arrays.items()}))
+                for row, block in enumerate(batch)
+            ]
 
-    def link(self, blocks: Sequence[tuple[BlockInput, np.ndarray, np.ndarray]]) -> list[np.ndarray]:
-        results = []
+    def link(self, batch: Sequence[tuple[BlockInput, np.ndarray, np.ndarray]]) -> list[np.ndarray]:
         device = self.model.device
-        for batch in self._batches(blocks):
-            inputs, sources, targets = zip(*batch, strict=True)
-            with self.stopwatch("antecedents"), running(self.model, self.threads):
-                states = (pad(arrays, device).to(self.model.dtype) for arrays in (sources, targets))
-                links = self.model.antecedent_pointer(*states, LinkBatch.of(inputs, device)).cpu().numpy()
-            results += [links[row, : len(b.heads), : 1 + len(b.candidates)] for row, b in enumerate(inputs)]
-        return results
+        inputs, sources, targets = zip(*batch, strict=True)
+        with self.stopwatch("antecedents"), running(self.model, self.threads):
+            states = (pad(arrays, device).to(self.model.dtype) for arrays in (sources, targets))
+            links = self.model.antecedent_pointer(*states, LinkBatch.of(inputs, device)).cpu().numpy()
+        return [links[row, : len(block.heads), : 1 + len(block.candidates)] for row, block in enumerate(inputs)]

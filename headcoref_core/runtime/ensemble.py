@@ -1,7 +1,8 @@
 """Several models as one (section 3.3 of the paper)."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import tee
 from statistics import fmean
 
 import numpy as np
@@ -67,12 +68,14 @@ class Ensemble(Scorer):
     def fingerprint(self) -> str:
         return " ".join([self.how, *(member.fingerprint() for member in self.members + self.others)])
 
-    def score(self, layouts: Sequence[Layout], scheme: str | None) -> Iterator[BlockScores]:
+    def score(self, layouts: Iterable[Layout], scheme: str | None) -> Iterator[BlockScores]:
         scheme = self.config.schemes[self.config.scheme_index(scheme)]
-        for scores in zip(*(member.score(layouts, scheme) for member in self.members), strict=True):
+        copies = zip(self.members, tee(layouts, len(self.members)), strict=True)
+        for scores in zip(*(member.score(own, scheme) for member, own in copies), strict=True):
             yield combine(scores, self.how)
 
-    def point(self, layouts: Sequence[Layout], scheme: str | None) -> Iterator[Pointers]:
+    def point(self, layouts: Iterable[Layout], scheme: str | None) -> Iterator[Pointers]:
         scheme, share = self.config.schemes[self.config.scheme_index(scheme)], 1 / len(self.members + self.others)
-        for layout, pointers in zip(layouts, super().point(layouts, scheme), strict=True):
+        layouts, to_point = tee(layouts)
+        for layout, pointers in zip(layouts, super().point(to_point, scheme), strict=True):
             yield with_second_opinions(layout, pointers, self.others, scheme, share) if self.others else pointers

@@ -12,7 +12,7 @@ except ImportError as error:  # The `try` is what tells remote-code loading that
     raise ImportError("Building the ONNX graph needs onnx. Run: pip install onnx") from error
 
 OPSET, _IR_VERSION = 20, 9
-_RUNTIME_OPERATORS = ("DynamicQuantizeMatMul", "MultiHeadAttention", "SkipLayerNormalization")
+_RUNTIME_OPERATORS = ("DynamicQuantizeMatMul", "FusedMatMul", "MultiHeadAttention", "SkipLayerNormalization")
 # Seven bits: without VNNI, x86 adds pairs of byte products in 16 bits, and eight would overflow.
 _LARGEST_WEIGHT = 63
 
@@ -23,20 +23,23 @@ class Graph:
     def __init__(self, prefix: str = "v") -> None:
         self.nodes: list[Any] = []
         self.inputs: list[Any] = []
-        self._constants: list[Any] = []
+        self.constants: list[Any] = []
         self._names = (f"{prefix}{number}" for number in count())
+
+    def new_name(self) -> str:
+        return next(self._names)
 
     def input(self, name: str, dtype: type, shape: Sequence[int | None]) -> str:
         self.inputs.append(helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), shape))
         return name
 
     def constant(self, value: Any, name: str | None = None) -> str:
-        self._constants.append(numpy_helper.from_array(np.asarray(value), name or next(self._names)))
-        return self._constants[-1].name
+        self.constants.append(numpy_helper.from_array(np.asarray(value), name or self.new_name()))
+        return self.constants[-1].name
 
     def __getattr__(self, operator: str) -> Any:
         def add_node(*inputs: Any, outputs: Sequence[str] = (), **attributes: Any) -> str:
-            results = outputs or [next(self._names)]
+            results = outputs or [self.new_name()]
             domain = "com.microsoft" if operator in _RUNTIME_OPERATORS else ""
             names = [value if isinstance(value, str) else self.constant(value) for value in inputs]
             self.nodes.append(helper.make_node(operator, names, results, domain=domain, **attributes))
@@ -52,9 +55,9 @@ class Graph:
 
     def finish(self, *outputs: str) -> Any:
         results = [helper.make_empty_tensor_value_info(name) for name in outputs]
-        return helper.make_graph(self.nodes, "headcoref", self.inputs, results, self._constants)
+        return helper.make_graph(self.nodes, "headcoref", self.inputs, results, self.constants)
 
-    def serialise(self, *outputs: str) -> bytes:
-        opsets = [helper.make_opsetid("", OPSET), helper.make_opsetid("com.microsoft", 1)]
-        model = helper.make_model(self.finish(*outputs), opset_imports=opsets, ir_version=_IR_VERSION)
-        return model.SerializeToString()
+
+def serialise(finished: Any) -> bytes:
+    opsets = [helper.make_opsetid("", OPSET), helper.make_opsetid("com.microsoft", 1)]
+    return helper.make_model(finished, opset_imports=opsets, ir_version=_IR_VERSION).SerializeToString()

@@ -1,11 +1,15 @@
-"""The encoder's graph, written straight from its weights with ONNX Runtime's fused attention and normalisation."""
+"""The encoder's graph, written straight from its weights."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+from ..settings import Settings
 from .onnx_builder import Graph
+
+# Up to here plain products are quicker than fused attention, which never holds all the scores at once.
+_LONGEST_PLAIN_WINDOW = 256
 
 
 def encoder_shapes(config: Any) -> dict[str, tuple[int, ...]]:
@@ -30,12 +34,10 @@ def encoder_shapes(config: Any) -> dict[str, tuple[int, ...]]:
     }
 
 
-def encoder_graph(weights: Mapping[str, np.ndarray], config: Any, quantise: bool, fused_norms: bool) -> bytes:
-    """One window of subwords: [1, subwords] to [1, subwords, width].
-
-    Fused norms are several times slower, and round differently. In int8 that is enough to move a few links.
-    """
-    graph = Graph()
+def encoder_graph(weights: Mapping[str, np.ndarray], settings: Settings, quantise: bool, first_arithmetic: bool) -> Any:
+    """One window of subwords: [1, subwords] to [1, subwords, width]."""
+    graph, config = Graph(prefix="encoder"), settings.encoder_config
+    activate = graph.Relu if config.hidden_act == "relu" else graph.Gelu
 
     def linear(states: str, module: str) -> str:
         matrix, bias = weights[f"{module}.weight"].T, weights[f"{module}.bias"]
@@ -43,12 +45,22 @@ def encoder_graph(weights: Mapping[str, np.ndarray], config: Any, quantise: bool
 
     def add_and_normalise(states: str, skip: str, module: str) -> str:
         scale, shift = weights[f"{module}.LayerNorm.weight"], weights[f"{module}.LayerNorm.bias"]
-        if fused_norms:
+        if first_arithmetic:
             return graph.SkipLayerNormalization(states, skip, scale, shift, epsilon=float(config.layer_norm_eps))
         # Given Add for Sum, ONNX Runtime would fuse them itself.
         return graph.LayerNormalization(graph.Sum(states, skip), scale, shift, epsilon=float(config.layer_norm_eps))
 
-    ids = graph.input("ids", np.int64, [1, None])
+    def attend(*projected: str) -> str:
+        heads, width = config.num_attention_heads, config.hidden_size
+        if first_arithmetic or settings.window_length > _LONGEST_PLAIN_WINDOW:
+            return graph.MultiHeadAttention(*projected, num_heads=heads)
+        queries, keys, values = (
+            graph.Transpose(graph.Reshape(states, [-1, heads, width // heads]), perm=[1, 0, 2]) for states in projected
+        )
+        shares = graph.Softmax(graph.FusedMatMul(queries, keys, transB=1, alpha=(width // heads) ** -0.5))
+        return graph.Reshape(graph.Transpose(graph.MatMul(shares, values), perm=[1, 0, 2]), [1, -1, width])
+
+    ids = graph.input("window", np.int64, [1, None])
     first_position = config.pad_token_id + 1 if "roberta" in config.model_type else 0
     positions = weights["encoder.embeddings.position_embeddings.weight"][None, first_position:]
     positions = positions + weights["encoder.embeddings.token_type_embeddings.weight"][0]
@@ -62,9 +74,8 @@ def encoder_graph(weights: Mapping[str, np.ndarray], config: Any, quantise: bool
     for number in range(config.num_hidden_layers):
         layer = f"encoder.encoder.layer.{number}"
         projected = (linear(states, f"{layer}.attention.self.{part}") for part in ("query", "key", "value"))
-        attended = graph.MultiHeadAttention(*projected, num_heads=config.num_attention_heads)
-        attended = linear(attended, f"{layer}.attention.output.dense")
+        attended = linear(attend(*projected), f"{layer}.attention.output.dense")
         states = add_and_normalise(attended, states, f"{layer}.attention.output")
-        inner = graph.Gelu(linear(states, f"{layer}.intermediate.dense"))
+        inner = activate(linear(states, f"{layer}.intermediate.dense"))
         states = add_and_normalise(linear(inner, f"{layer}.output.dense"), states, f"{layer}.output")
-    return graph.serialise(states)
+    return graph.finish(states)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .onnx_builder import Graph
+from .onnx_builder import Graph, serialise
 
 try:
     import onnx
@@ -16,6 +16,8 @@ except ImportError as error:  # The `try` is what tells remote-code loading that
 
 # Products with these stay in float: they are tiny, and each moves a score directly.
 _EXACT_WEIGHTS = ("antecedent_pointer.no_mention.", "features.labels.")
+# Small enough to move no gate, and large enough to divide by.
+_LEAST_PEEPHOLE = 1e-9
 
 
 def _fold_constants(exported: Any, weights: Mapping[str, np.ndarray]) -> tuple[list[Any], dict[str, Any], set[str]]:
@@ -34,24 +36,45 @@ def _fold_constants(exported: Any, weights: Mapping[str, np.ndarray]) -> tuple[l
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads, options.log_severity_level = 1, 3
-    session = onnxruntime.InferenceSession(fixed.serialise(*wanted), options, providers=["CPUExecutionProvider"])
+    session = onnxruntime.InferenceSession(
+        serialise(fixed.finish(*wanted)), options, providers=["CPUExecutionProvider"]
+    )
     return live, dict(zip(wanted, session.run(None, {}), strict=True)), exact
 
 
-def _add_cell_scan(graph: Graph, node: Any, peephole: np.ndarray) -> None:
-    """`CellScan` of `network/sru_scan.py`. Tracing its loop would fix the length."""
-    [cells], (values, gates, _) = node.output, node.input
+def _scan_step(cells: str, peephole: np.ndarray, *inputs: str) -> tuple[Graph, list[str]]:
     step = Graph(prefix=cells)
-    cell, value, gate = (
-        step.input(f"{cells}.{name}", np.float32, peephole.shape) for name in ("cell", "value", "gate")
-    )
+    return step, [step.input(f"{cells}.{name}", np.float32, peephole.shape) for name in inputs]
+
+
+def _add_plain_scan(graph: Graph, cells: str, values: str, gates: str, peephole: np.ndarray) -> None:
+    """`CellScan` of `network/sru_scan.py`. Tracing its loop would fix the length."""
+    step, (cell, value, gate) = _scan_step(cells, peephole, "cell", "value", "gate")
     forget = step.Sigmoid(step.Add(gate, step.Mul(cell, peephole)))
     cell = step.Add(value, step.Mul(forget, step.Sub(cell, value)))
     body = step.finish(cell, step.Identity(cell))
     graph.Scan(np.zeros_like(peephole), values, gates, body=body, num_scan_inputs=2, outputs=[f"{cells}.last", cells])
 
 
-def filled_graph(blueprint: bytes, weights: Mapping[str, np.ndarray], quantise: bool) -> bytes:
+def _add_gap_scan(graph: Graph, cells: str, values: str, gates: str, peephole: np.ndarray) -> None:
+    """The same in four operators a step for seven, since a step costs by the operator.
+
+    The state is gap[t] = p·(c[t-1] - values[t]), where p is the peephole. Then f = sigmoid(gap + gates + p·values),
+    c = values + f·gap / p, and the next gap is f·gap + p·(values[t] - values[t+1]).
+    """
+    step, (gap, fall, gate) = _scan_step(cells, peephole, "gap", "fall", "gate")
+    kept = step.Mul(gap, step.Sigmoid(step.Add(gap, gate)))
+    body = step.finish(step.Add(kept, fall), kept)
+    peephole = np.copysign(np.abs(peephole).clip(min=_LEAST_PEEPHOLE), peephole)
+    seen = graph.Mul(values, peephole)
+    first, falls = graph.Neg(graph.Gather(seen, 0)), graph.Sub(seen, graph.Pad(seen, [-1, 0, 1, 0]))
+    ends = [f"{cells}.last", f"{cells}.kept"]
+    all_kept = graph.Scan(first, falls, graph.Add(gates, seen), body=body, num_scan_inputs=2, outputs=ends)
+    graph.Add(values, graph.Mul(all_kept, 1 / peephole), outputs=[cells])
+
+
+def filled_graph(blueprint: bytes, weights: Mapping[str, np.ndarray], quantise: bool, first_arithmetic: bool) -> Any:
+    add_scan = _add_plain_scan if first_arithmetic else _add_gap_scan
     exported = onnx.load_from_string(blueprint).graph
     nodes, constants, exact = _fold_constants(exported, weights)
     readers = defaultdict(list)
@@ -63,7 +86,8 @@ def filled_graph(blueprint: bytes, weights: Mapping[str, np.ndarray], quantise: 
     graph.inputs += [put for put in exported.input if put.name not in weights]
     for node in nodes:
         if node.op_type == "CellScan":
-            _add_cell_scan(graph, node, constants[node.input[2]])
+            values, gates, peephole = node.input
+            add_scan(graph, node.output[0], values, gates, constants[peephole])
         elif quantise and node.op_type == "MatMul" and node.input[1] in constants and node.input[1] not in exact:
             matrix, bias, last = constants[node.input[1]], None, node
             if [reader.op_type for reader in readers[node.output[0]]] == ["Add"]:
@@ -76,4 +100,4 @@ def filled_graph(blueprint: bytes, weights: Mapping[str, np.ndarray], quantise: 
             graph.nodes.append(node)
     for name in sorted(constants.keys() & {name for node in graph.nodes for name in node.input}):
         graph.constant(constants[name], name)
-    return graph.serialise(*(put.name for put in exported.output))
+    return graph.finish(*(put.name for put in exported.output))

@@ -1,7 +1,7 @@
-"""A model's three ONNX graphs: the encoder, the reader of a block, and the linker.
+"""A model's two ONNX graphs: the reader of blocks, which holds the encoder, and the linker.
 
-The last two are exported from the torch modules as a blueprint, which holds no weights and ships with a checkpoint.
-A first start fills it, which needs no torch, and the cache keeps the result.
+The parts above the encoder are exported from the torch modules as a blueprint, which holds no weights and ships with
+a checkpoint. A first start fills it, which needs no torch, and the cache keeps the result.
 """
 
 import json
@@ -23,8 +23,8 @@ Weights = Mapping[str, np.ndarray]
 
 _ENCODERS = ("bert", "electra", "roberta", "xlm-roberta")
 _REQUIRED_SETTINGS = ("use_attention_masking", "use_head_targets", "use_start_pointer")
-_BUILDING_CODE = ("onnx_builder.py", "onnx_encoder.py", "onnx_filling.py")
-_ENCODER_SETTINGS = ("model_type", "num_attention_heads", "layer_norm_eps", "pad_token_id")
+_BUILDING_CODE = ("onnx_builder.py", "onnx_encoder.py", "onnx_filling.py", "onnx_loops.py")
+_ENCODER_SETTINGS = ("model_type", "hidden_act", "num_attention_heads", "layer_norm_eps", "pad_token_id")
 _ENCODER_SIZES = ("num_hidden_layers", "intermediate_size", "vocab_size", "max_position_embeddings", "type_vocab_size")
 
 
@@ -33,7 +33,7 @@ def unsupported_setting(config: Settings) -> str | None:
     encoder = config.encoder_config
     if encoder.model_type not in _ENCODERS:
         return f"{encoder.model_type} encoders"
-    if encoder.hidden_act != "gelu":
+    if encoder.hidden_act not in ("gelu", "relu"):
         return f"the {encoder.hidden_act} activation"
     return next((f"{name}=False" for name in _REQUIRED_SETTINGS if not getattr(config, name)), None)
 
@@ -70,21 +70,27 @@ def shapes_in(blueprint: Entry) -> dict[str, tuple[int, ...]]:
 
 
 def build_graphs(blueprint: Entry, weights: Weights, config: Settings, quantise: bool = True) -> dict[str, bytes]:
+    from .onnx_builder import serialise
     from .onnx_encoder import encoder_graph, encoder_shapes
     from .onnx_filling import filled_graph
+    from .onnx_loops import for_each_block
 
     shapes = shapes_in(blueprint) | encoder_shapes(config.encoder_config)
     misshapen = [name for name in shapes.keys() & weights.keys() if weights[name].shape != shapes[name]]
     check_fit(shapes.keys() - weights.keys(), weights.keys() - shapes.keys(), misshapen)
-    filled = {name: filled_graph(blueprint[f"{name}.onnx"], weights, quantise) for name in ("reader", "linker")}
-    # Checkpoints without discourse keep the arithmetic that they were released with.
-    encoder = encoder_graph(weights, config.encoder_config, quantise, fused_norms=not config.use_discourse)
-    return {"encoder": encoder, **filled}
+    # Checkpoints without discourse keep the slower arithmetic that they were released with. Another order of
+    # operations rounds differently, and in int8 that is enough to move a few links.
+    how = {"quantise": quantise, "first_arithmetic": not config.use_discourse}
+    reader, linker = (filled_graph(blueprint[f"{name}.onnx"], weights, **how) for name in ("reader", "linker"))
+    encoder = encoder_graph(weights, config, **how)
+    reader = for_each_block(encoder, reader, config.encoder_config.hidden_size)
+    return {"reader": serialise(reader), "linker": serialise(linker)}
 
 
 def graphs_key(blueprint: Entry, weights: Weights, config: Settings) -> str:
     """Changes with the weights, the settings, and the code that builds the graphs."""
-    encoder = json.dumps([getattr(config.encoder_config, name) for name in (*_ENCODER_SETTINGS, *_ENCODER_SIZES)])
+    of_encoder = [getattr(config.encoder_config, name) for name in (*_ENCODER_SETTINGS, *_ENCODER_SIZES)]
+    encoder = json.dumps([*of_encoder, config.window_length])
     code = [Path(__file__).with_name(name).read_bytes() for name in _BUILDING_CODE]
     return key_of(
         [encoder, *code, *blueprint.values(), *(p for name in sorted(weights) for p in (name, weights[name]))]

@@ -1,8 +1,9 @@
 """The whole way from passages to results."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import tee
 from pathlib import Path
 
 from ..blocks.layout import Layout, lay_out
@@ -36,11 +37,17 @@ class Resolver:
         self.threads = threads or allowed_cores()
         self.stopwatch = Stopwatch()
 
-    def lay_out(self, passages: Sequence[Passage], names: Names = NO_NAMES) -> list[Layout]:
-        with self.stopwatch("analysis"):
-            return [lay_out(analysis, self.config) for analysis in analyse(passages, self.threads, names, self.config)]
+    def _layouts(self, passages: Sequence[Passage], names: Names) -> Iterator[Layout]:
+        analyses = analyse(passages, self.threads, names, self.config)
+        for _ in passages:
+            with self.stopwatch("analysis"):
+                layout = lay_out(next(analyses), self.config)
+            yield layout
 
-    def point(self, layouts: Sequence[Layout], scheme: str | None) -> Iterator[Pointers]:
+    def lay_out(self, passages: Sequence[Passage], names: Names = NO_NAMES) -> list[Layout]:
+        return list(self._layouts(passages, names))
+
+    def point(self, layouts: Iterable[Layout], scheme: str | None) -> Iterator[Pointers]:
         return self.scorer.point(layouts, scheme)
 
     def decode(self, layout: Layout, pointers: Pointers, options: Options) -> Result:
@@ -51,19 +58,25 @@ class Resolver:
             result["rewritten"], result["edits"] = apply_edits(layout.analysis.clean.source, edits), edits
         return result
 
+    def _read(self, passages: Sequence[Passage], options: Options) -> Iterator[tuple[Layout, Pointers]]:
+        """Stages are lazy, so the network reads some texts while later ones are analysed and earlier ones decoded."""
+        # Each text's morphemes [morphemes] and candidate heads [heads], cut into blocks.
+        layouts, to_point = tee(self._layouts(passages, options.all_names()))
+        # The network's answer for each head: where it starts [heads, offsets], what it links to [heads, candidates].
+        return zip(layouts, self.point(to_point, options.scheme), strict=True)
+
     def __call__(self, passages: Sequence[Passage], options: Options) -> list[Result]:
         """The whole way from text to entities."""
-        # Each text's morphemes [morphemes] and candidate heads [heads], cut into blocks.
-        layouts = self.lay_out(passages, options.all_names())
-        # The network's answer for each head: where it starts [heads, offsets], what it links to [heads, candidates].
-        pointers = self.point(layouts, options.scheme)
         # Links become named entities in the caller's own offsets, and then edits.
-        return [self.decode(*document, options) for document in zip(layouts, pointers, strict=True)]
+        return [self.decode(layout, pointers, options) for layout, pointers in self._read(passages, options)]
 
-    def for_chunks(self, passages: Sequence[Passage], options: Options) -> Iterator[tuple[Rewriter, dict[int, str]]]:
+    def for_chunks(self, passages: Sequence[Passage], options: Options) -> list[tuple[Rewriter, dict[int, str]]]:
         """Each text's rewriter, which knows the entities named once and the speakers too, and its nouns' types."""
-        layouts = self.lay_out(passages, options.all_names())
         options = replace(options, rewrite=False, singletons=True, speakers=self.config.use_speakers)
-        for layout, pointers in zip(layouts, self.point(layouts, options.scheme), strict=True):
-            rewriter = Rewriter(layout.analysis, self.decode(layout, pointers, options), self.threads)
-            yield rewriter, proper_noun_types(layout, pointers) if self.config.use_types else {}
+        return [
+            (
+                Rewriter(layout.analysis, self.decode(layout, pointers, options), self.threads),
+                proper_noun_types(layout, pointers) if self.config.use_types else {},
+            )
+            for layout, pointers in self._read(passages, options)
+        ]

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import reduce
-from itertools import islice
+from itertools import islice, tee
 from threading import Lock
 from typing import Any
 
@@ -18,8 +18,6 @@ from ..blocks.layout import Block, Layout
 from ..blocks.subwords import SubwordCutter
 from ..clusters.decoding import Pointers, gather_pointers
 from ..settings import Settings
-
-BLOCKS_AT_ONCE = 16
 
 
 def checksum(parts: Iterable[bytes]) -> str:
@@ -46,20 +44,46 @@ class Stopwatch:
 
 
 class Scorer(ABC):
-    """Gives the scores of every block of every layout, in order."""
+    """Gives the scores of every block of every layout, in order. It takes each layout only when it nears it."""
 
     config: Settings
 
     @abstractmethod
-    def score(self, layouts: Sequence[Layout], scheme: str | None) -> Iterator[BlockScores]: ...
+    def score(self, layouts: Iterable[Layout], scheme: str | None) -> Iterator[BlockScores]: ...
 
-    def point(self, layouts: Sequence[Layout], scheme: str | None) -> Iterator[Pointers]:
-        scores = self.score(layouts, scheme)
+    def point(self, layouts: Iterable[Layout], scheme: str | None) -> Iterator[Pointers]:
+        layouts, to_score = tee(layouts)
+        scores = self.score(to_score, scheme)
         return (gather_pointers(layout, islice(scores, len(layout.blocks)), self.config) for layout in layouts)
 
     @abstractmethod
     def fingerprint(self) -> str:
         """Changes with the weights and with how they are run."""
+
+
+class KeptTargets:
+    """The targets of a document's heads, each held only until the last block that lists it as a candidate."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.rows: dict[int, np.ndarray] = {}
+        self._needed_until = np.zeros(len(layout.heads), np.int32)
+        for block in layout.blocks:
+            self._needed_until[block.candidates] = block.heads.stop
+
+    def of_candidates(self, block: Block, own: np.ndarray) -> np.ndarray:
+        """[candidates, width], given the block's own. Blocks must ask in order."""
+        earlier = np.array([self.rows.pop(head) for head in block.candidates[: -len(own)].tolist()], own.dtype)
+        targets = np.concatenate([earlier.reshape(-1, own.shape[1]), own])
+        lasting = self._needed_until[block.candidates] > block.heads.stop
+        # A view would keep its whole block alive.
+        self.rows.update(zip(block.candidates[lasting].tolist(), map(np.copy, targets[lasting]), strict=True))
+        return targets
+
+
+def _blocks_of(layouts: Iterable[Layout]) -> Iterator[tuple[Layout, Block, KeptTargets]]:
+    for layout in layouts:
+        kept = KeptTargets(layout)
+        yield from ((layout, block, kept) for block in layout.blocks)
 
 
 class Backend(Scorer):
@@ -71,27 +95,24 @@ class Backend(Scorer):
         self.stopwatch = Stopwatch()
 
     @abstractmethod
-    def read(self, blocks: Sequence[tuple[Layout, Block]], scheme: int) -> list[tuple[BlockInput, Reading]]:
-        """Prepare each block and run the network up to the antecedent pointer."""
+    def read(self, blocks: Iterator[BlockInput]) -> Iterator[list[tuple[BlockInput, Reading]]]:
+        """Run the network up to the antecedent pointer, in order, in batches of the back end's choosing."""
 
     @abstractmethod
-    def link(self, blocks: Sequence[tuple[BlockInput, np.ndarray, np.ndarray]]) -> list[np.ndarray]:
+    def link(self, batch: Sequence[tuple[BlockInput, np.ndarray, np.ndarray]]) -> list[np.ndarray]:
         """Run the antecedent pointer on each block's sources and its candidates' targets."""
 
     def prepare(self, layout: Layout, block: Block, scheme: int) -> BlockInput:
         with self.stopwatch("subwords and pairs"):
             return block_input(layout, block, self.cutter, self.config, scheme)
 
-    def score(self, layouts: Sequence[Layout], scheme: str | None) -> Iterator[BlockScores]:
-        pending = ((layout, block) for layout in layouts for block in layout.blocks)
-        targets = np.empty((0, 0), np.float32)
-        while group := list(islice(pending, BLOCKS_AT_ONCE)):
-            read = self.read(group, self.config.scheme_index(scheme))
-            jobs = []
-            for (layout, block), (inputs, reading) in zip(group, read, strict=True):
-                if block.heads.start == 0:
-                    targets = np.empty((len(layout.heads), reading.targets.shape[1]), reading.targets.dtype)
-                targets[block.heads] = reading.targets
-                jobs.append((inputs, reading.sources, targets[block.candidates]))
-            for (_, reading), links in zip(read, self.link(jobs), strict=True):
+    def score(self, layouts: Iterable[Layout], scheme: str | None) -> Iterator[BlockScores]:
+        to_read, to_link = tee(_blocks_of(layouts))
+        index = self.config.scheme_index(scheme)
+        for batch in self.read(self.prepare(layout, block, index) for layout, block, _ in to_read):
+            jobs = [
+                (inputs, reading.sources, kept.of_candidates(block, reading.targets))
+                for (inputs, reading), (_, block, kept) in zip(batch, to_link, strict=False)
+            ]
+            for (_, reading), links in zip(batch, self.link(jobs), strict=True):
                 yield BlockScores(reading.starts, links, reading.ends, reading.traits)
