@@ -7,7 +7,7 @@ import numpy as np
 
 from ..settings import Settings
 from ..text.analysis import Analysis
-from ..text.cleaning import SENTENCE_FINAL
+from ..text.cleaning import SENTENCE_FINAL, code_points
 from ..text.labels import TAGS
 from ..text.pronouns import HeadKind
 from .discourse import NONE, Discourse, Role, inside
@@ -65,7 +65,7 @@ def morpheme_features(analysis: Analysis, starts: np.ndarray, heads: np.ndarray)
     tag, word_boundary, head_distance, repetition, quotation = features
     tag[:] = bytearray(map(_TAG_INDEX.__getitem__, analysis.morphemes.tags))
 
-    codes = np.frombuffer(f" {analysis.clean.text}".encode("utf-32-le"), np.uint32)
+    codes = code_points(f" {analysis.clean.text}")
     word_boundary[:] = _BOUNDARY_AFTER.take(codes[starts], mode="clip")
     word_boundary[1:] *= starts[1:] > starts[:-1]
 

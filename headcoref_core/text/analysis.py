@@ -49,10 +49,6 @@ class Analysis:
     language: str = KOREAN
     page: Page | None = None
 
-    @property
-    def starts(self) -> Sequence[int]:
-        return self.morphemes.starts
-
 
 def morphemes_in(analysis: Analysis, start: int, end: int) -> list[Morpheme]:
     """Those that start in a span of the clean text."""
@@ -85,7 +81,7 @@ def _page_heads(
         morphemes = with_opening_pronouns(text, with_whole_names(text, morphemes, page.turns, is_sure), page.turns)
     cut_sentences(morphemes, page)
     morphemes, heads = find_heads(text, morphemes, is_raw, names, people)
-    heads = add_questions(text, morphemes, without_stamps(morphemes, heads, page.turns), page, config)
+    heads = add_questions(text, morphemes, without_stamps(text, morphemes, heads, page.turns), page, config)
     return morphemes, with_names_as_nouns(morphemes, heads, page.turns), page
 
 

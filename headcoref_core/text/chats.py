@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from .candidates import Head
-from .cleaning import CleanText, clean
+from .cleaning import CleanText, clean, code_points
 from .kakao import find_notices, likely_names
 from .labels import NOMINAL_TAGS
 from .morphemes import Morpheme, Morphemes, Splice
@@ -30,22 +30,26 @@ def _without(text: CleanText, spans: list[tuple[int, int]]) -> CleanText:
     kept = np.ones(len(text.text), bool)
     for start, end in spans:
         kept[start:end] = False
-    letters = np.frombuffer(text.text.encode("utf-32-le"), np.uint32)[kept]
-    return CleanText(text.source, letters.tobytes().decode("utf-32-le"), text.starts[kept], text.ends[kept])
+    return CleanText(text.source, _from_codes(code_points(text.text)[kept]), text.starts[kept], text.ends[kept])
+
+
+def _from_codes(codes: np.ndarray) -> str:
+    return codes.tobytes().decode("utf-32-le", "surrogatepass")
 
 
 def _clean_around(source: str, names: list[tuple[int, int]]) -> CleanText:
     """Digits stand in for the names meanwhile, since cleaning leaves digits alone."""
-    letters = list(source)
+    codes = code_points(source).copy()
     for start, end in names:
-        letters[start:end] = "0" * (end - start)
-    text = clean("".join(letters), keep_lines=True)
-    letters = list(text.text)
+        codes[start:end] = ord("0")
+    text = clean(_from_codes(codes), keep_lines=True)
+    codes = code_points(text.text).copy()
     for start, end in names:
         first, last = text.clean_span(start, end)
         if last - first == end - start:
-            letters[first:last] = _NO_LETTER.sub(lambda odd: " " if odd[0] == " " else "\ufffd", source[start:end])
-    return CleanText(source, "".join(letters), text.starts, text.ends)
+            name = _NO_LETTER.sub(lambda odd: " " if odd[0] == " " else "\ufffd", source[start:end])
+            codes[first:last] = code_points(name)
+    return CleanText(source, _from_codes(codes), text.starts, text.ends)
 
 
 def clean_chat(source: str, turns: list[Turn] | None) -> CleanText:
@@ -87,11 +91,14 @@ def with_opening_pronouns(text: str, morphemes: Morphemes, turns: list[Turn]) ->
     return morphemes.spliced(splices)
 
 
-def without_stamps(morphemes: Morphemes, heads: list[Head], turns: list[Turn]) -> list[Head]:
+def without_stamps(text: str, morphemes: Morphemes, heads: list[Head], turns: list[Turn]) -> list[Head]:
     """Of a turn's label, only the name holds heads."""
-    spans = (span for turn in turns for span in ((turn.start, turn.name_start), (turn.name_end, turn.body)))
-    stamped = {at for span in spans for at in range(*morphemes.starting_in(*span))}
-    return [head for head in heads if head.morpheme not in stamped] if stamped else heads
+    if not turns:
+        return heads
+    is_stamp = np.zeros(len(text) + 1, bool)
+    for start, name_start, name_end, body, _ in turns:
+        is_stamp[start:name_start] = is_stamp[name_end:body] = True
+    return [head for head in heads if not is_stamp[morphemes.starts[head.morpheme]]]
 
 
 def with_names_as_nouns(morphemes: Morphemes, heads: list[Head], turns: list[Turn]) -> list[Head]:

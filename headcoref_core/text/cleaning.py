@@ -73,6 +73,10 @@ class CleanText:
         )
 
 
+def code_points(text: str) -> np.ndarray:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
 def _plain_space(space: str) -> str:
     return "\n" * min(len(_LINE_BREAK.findall(space)), 2) or " "
 

@@ -47,7 +47,7 @@ Splice = tuple[int, int, list[Morpheme]]
 
 
 class Morphemes(Sequence[Morpheme]):
-    """A column for each field, which takes a sixth of the memory of a list. A loop over many should read columns."""
+    """A column for each field, far smaller than a list. Indexing builds rows anew, so hot loops read columns."""
 
     def __init__(self, rows: Iterable[Morpheme] = ()) -> None:
         self.forms: list[str] = []
