@@ -1,5 +1,8 @@
 """Texts to time."""
 
+from collections.abc import Iterable
+from itertools import cycle, islice
+
 from headcoref_core.corpora import read_documents
 
 
@@ -16,3 +19,9 @@ def first_texts(path: str, words: int) -> list[str]:
         if words <= 0:
             break
     return texts
+
+
+def short_texts(texts: Iterable[str], count: int, length: int) -> list[str]:
+    """Runs of `length` words, going round the texts as often as it takes."""
+    words = cycle(word for text in texts for word in text.split())
+    return [" ".join(islice(words, length)) for _ in range(count)]

@@ -5,10 +5,9 @@ import multiprocessing
 import tempfile
 import time
 from contextlib import suppress
-from itertools import cycle, islice
 from pathlib import Path
 
-from corpus import count_words
+from corpus import count_words, short_texts
 
 from headcoref_cli.main import main as command
 from headcoref_core.corpora import read_documents
@@ -28,10 +27,9 @@ def main() -> None:
     parser.add_argument("corpus", help="its texts are cut into documents of --words words")
     parser.add_argument("--words", type=int, default=25)
     arguments = parser.parse_args()
-    words = cycle(word for document in read_documents(arguments.corpus) for word in document.text.split())
     peaks = []
     for count in (1_000, 10_000):
-        texts = [" ".join(islice(words, arguments.words)) for _ in range(count)]
+        texts = short_texts((document.text for document in read_documents(arguments.corpus)), count, arguments.words)
         with tempfile.TemporaryDirectory() as folder, multiprocessing.get_context("spawn").Pool(1) as pool:
             source = Path(folder, "in.jsonl")
             source.write_text("".join(json_line({"text": text}) for text in texts), "utf-8")
