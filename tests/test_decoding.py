@@ -1,3 +1,5 @@
+from itertools import accumulate, chain, pairwise
+
 import numpy as np
 import pytest
 from helpers import labelled, layout_of, texts_of
@@ -5,8 +7,10 @@ from helpers import labelled, layout_of, texts_of
 from headcoref import HeadCorefConfig
 from headcoref_core.clusters.decoding import Pointers, find_clusters
 from headcoref_core.clusters.naming import best_name
+from headcoref_core.clusters.packed_links import PackedLinks
 from headcoref_core.clusters.phrases import mention_kind, tidy_edges
 from headcoref_core.clusters.results import describe
+from headcoref_core.text.morphemes import Morphemes
 
 
 def decode(antecedents, threshold, singletons=False):
@@ -80,7 +84,8 @@ def test_edges_hold_no_particle_and_no_half_bracket(marked, expected):
 )
 def test_the_name_of_a_cluster(mentions, name):
     phrases = [layout_of(text + "에게", HeadCorefConfig()).analysis.morphemes[:-1] for text in mentions]
-    assert best_name(mentions, phrases) == name
+    bounds = list(pairwise(accumulate(map(len, phrases), initial=0)))
+    assert best_name(Morphemes(chain(*phrases)), mentions, bounds) == name
 
 
 def test_phrases_that_point_back_are_not_joined_for_their_words_alone():
@@ -98,3 +103,12 @@ def test_a_pronoun_avoids_a_cluster_of_the_other_gender_if_it_has_a_choice():
 
     assert clusters(0.3) == [["민준", "그"], ["누나", "그녀"]]
     assert clusters(0.01) == [["민준", "그", "그녀"]]
+
+
+def test_packed_links_read_as_a_dict_of_the_heads_that_have_some():
+    links = PackedLinks()
+    links.extend(3, np.array([2, 2]), np.array([0, 1]), np.array([0.25, 0.5], np.float32))
+    links.extend(4, *np.zeros((3, 0)))
+    links.extend(6, np.array([4]), np.array([2]), np.array([1.0]))
+    assert {head: list(own) for head, own in links.items()} == {2: [(0, 0.25), (1, 0.5)], 4: [(2, 1.0)]}
+    assert (len(links), [head in links for head in (-2, 3, 4, 5, 6)]) == (2, [False, False, True, False, False])

@@ -139,6 +139,27 @@ def test_a_name_is_one_person_in_all_its_forms_whatever_the_pointer_says():
     assert texts_of(result) == [["이형식", "형식", "형식이", "형식"]]
 
 
+def first_mentions(name, count):
+    return {own: {own: 1} for own in (name, *(f"{name}{number}" for number in range(2, count + 1)))}
+
+
+@pytest.mark.parametrize(("uses", "sizes"), [(60, [62]), (5, [2])])
+def test_a_namesake_who_only_passes_by_does_not_unbind_a_given_name(uses, sizes):
+    text = "김영수가 왔다. 김영수는 앉았다. 박영수가 지나갔다. " + "영수는 웃었다. " * uses
+    result = resolve(text, first_mentions("김영수", 2) | first_mentions("박영수", 1) | first_mentions("영수", uses))
+    assert [len(mentions) for mentions in texts_of(result)] == sizes
+
+
+def test_a_name_binds_where_its_ending_was_taken_for_a_pronoun():
+    links = {"병욱": {"병욱": 1}, "영채": {"영채": 1}, "이": {"영채": 1}}
+    result = resolve("병욱은 웃었다. 그때에 병욱이가 앞서고 영채가 간다.", links, words={"병욱": 2, "이": 3})
+    assert texts_of(result) == [["병욱", "병욱이"]]
+
+
+def test_a_title_after_a_surname_is_no_given_name():
+    assert texts_of(resolve("배학감이 왔다. 학감은 갔다.", {"배학감": {"배학감": 1}, "학감": {"학감": 1}})) == []
+
+
 @pytest.mark.parametrize(("after", "speaker"), [("노인이 대답했다.", "노인"), ("노인이 일어났다.", "소년")])
 def test_a_verb_of_saying_in_the_same_line_names_the_speaker(after, speaker):
     result = resolve(f"소년이 왔다. “비가 와.” {after}", {"QUOTATION": {"소년": 0.9}}, speakers=True)

@@ -35,13 +35,14 @@ def _as_pointers(ranking: RankedSpans, head_at: np.ndarray, layout: Layout) -> P
     heads, links = head_at[ranking.ends.cpu().numpy()], ranking.links[:, 1:].exp().cpu().numpy()
     chances = np.maximum(chances, links.sum(1))
     best = {int(heads[span]): span for span in chances.argsort(kind="stable").tolist() if heads[span] != NO_HEAD}
-    pointers = Pointers(layout.heads.copy(), np.zeros(len(layout.heads)), {})
+    antecedents: dict[int, list[tuple[int, float]]] = {}
+    pointers = Pointers(layout.heads.copy(), np.zeros(len(layout.heads)), antecedents)
     for head, span in sorted(best.items()):
         pointers.starts[head] -= lengths[span]
         pointers.is_mention[head] = chances[span]
         others = heads[earlier[span]]
         if (likely := (links[span] > _NEGLIGIBLE) & (others != NO_HEAD) & (others < head)).any():
-            pointers.antecedents[head] = list(zip(others[likely].tolist(), links[span, likely].tolist(), strict=True))
+            antecedents[head] = list(zip(others[likely].tolist(), links[span, likely].tolist(), strict=True))
     return pointers
 
 

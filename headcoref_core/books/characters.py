@@ -1,16 +1,16 @@
 """Tell which of a book's clusters are characters, which are the same one, and what each is called."""
 
 import re
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from ..clusters.forms import has_given_name
 from ..clusters.phrases import mention_kind
 from ..clusters.results import Result
-from ..text.analysis import Analysis
+from ..text.analysis import Analysis, morphemes_in
 from ..text.names import Names
 from ..text.people import is_full_name
 from ..text.pronouns import DEMONSTRATIVES, KIND_OF_PRONOUN, HeadKind
@@ -19,18 +19,8 @@ NARRATOR = "서술자"
 _PEOPLE = ("man", "woman", "person")
 _POLITE = re.compile(r"(?<=\w\w)(?: ?씨| [군양님])$")
 _BACK_POINTERS = DEMONSTRATIVES | {"한", "어떤", "어느"}
-_TITLES = frozenset(
-    "선생 선배 교수 교사 교장 교감 학감 장로 목사 집사 신부 박사 사장 회장 대표 부장 과장 팀장 대리 실장 원장 "
-    "기자 형사 검사 판사 순사 의사 의원 주사 참봉 참판 판서 진사 생원 첨지 초시 서방 도령 영감 대감 "
-    "노인 부인 여사 소저 장군 남작".split()
-)
 # A book is told in the first person if it has an unquoted 나 in every so many characters.
 _NARRATED_EVERY = 1500
-
-
-def _has_given_name(name: str) -> bool:
-    """True of 이형식, and not of 김장로."""
-    return bool(re.fullmatch("[가-힣]{3}", name)) and name[1:] not in _TITLES
 
 
 @dataclass
@@ -60,7 +50,6 @@ class Census:
     def __init__(self, analysis: Analysis, result: Result, known: Mapping[str, Names]) -> None:
         assert analysis.page is not None
         self._analysis, self._text = analysis, analysis.clean.text
-        self._starts = [morpheme.start for morpheme in analysis.morphemes]
         turns = analysis.page.turns
         self._is_spoken = bytearray(len(self._text))
         for start, end in [*analysis.page.quotations, *((turn.start, turn.end) for turn in turns)]:
@@ -76,7 +65,7 @@ class Census:
         for figure in self._figures:
             uses.update(figure.forms)
         self.names = {form for form, count in self._as_name.items() if 10 * count >= uses[form]}
-        self.names |= {name[1:] for name in self.names if is_full_name(name) and _has_given_name(name)} & uses.keys()
+        self.names |= {name[1:] for name in self.names if is_full_name(name) and has_given_name(name)} & uses.keys()
 
     def _figure(self, result: Result, number: int) -> Figure:
         cluster = result["clusters"][number]
@@ -85,7 +74,7 @@ class Census:
         clean = self._analysis.clean
         spans = np.array([(mention["start"], mention["end"]) for mention in cluster["mentions"]], clean.starts.dtype)
         for start, end in np.searchsorted(clean.starts, spans).tolist():
-            phrase = self._analysis.morphemes[bisect_left(self._starts, start) : bisect_left(self._starts, end)]
+            phrase = morphemes_in(self._analysis, start, end)
             words, kind = self._text[start:end].split(), mention_kind(phrase)
             if not words:
                 continue
@@ -125,7 +114,7 @@ class Census:
         bearers: dict[str, set[str]] = {}
         for figure in people:
             if figure.is_bound or figure.name in self.names:
-                bearers.setdefault(figure.name[1:] if _has_given_name(figure.name) else "", set()).add(figure.name)
+                bearers.setdefault(figure.name[1:] if has_given_name(figure.name) else "", set()).add(figure.name)
         taken = {figure.name for figure in people if figure.is_bound}
         full_name = {given: min(names) for given, names in bearers.items() if len(names) == 1 and given not in taken}
         named: dict[str, Figure] = {}
@@ -140,7 +129,7 @@ class Census:
             elif figure.name and figure.signs:
                 unnamed.append(figure)
         for figure in named.values():
-            fuller = [form for form in figure.forms if form[1:] == figure.name and _has_given_name(form)]
+            fuller = [form for form in figure.forms if form[1:] == figure.name and has_given_name(form)]
             if len(fuller) == 1 and not figure.is_bound and fuller[0] not in named:
                 figure.name = fuller[0]
         is_narrated = narrator.narrated * _NARRATED_EVERY >= len(self._text) > 0

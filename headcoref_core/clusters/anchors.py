@@ -1,9 +1,11 @@
 """The mentions that are certain: the name before each turn, and the names that the caller knows."""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
+
+import numpy as np
 
 from ..blocks.layout import Layout
 from ..text.candidates import PARTICLE
@@ -30,13 +32,17 @@ def _occurrences(text: str, names: Mapping[str, str]) -> Iterator[Named]:
             yield *found.span(), names[found[0]]
 
 
+def _is_quoted(page: Page, at: int) -> bool:
+    latest = bisect_right(page.quotations, at, key=lambda span: span[0]) - 1
+    return latest >= 0 and at < page.quotations[latest][1]
+
+
 def _customers(text: str, page: Page, labels: list[Named]) -> Iterator[Named]:
     """Where only two speak, 고객님 is the other one."""
-    if len(speakers := {name for *_, name in labels}) == 2:
-        quoted = {at for span in page.quotations for at in range(*span)}
+    if len(speakers := {name for *_, name in labels}) == 2 and "고객님" in text:
         for turn, (*_, speaker) in zip(page.turns, labels, strict=True):
             for found in _CUSTOMER.finditer(text, turn.body, turn.end):
-                if found.start() not in quoted:
+                if not _is_quoted(page, found.start()):
                     yield *found.span(), min(speakers - {speaker})
 
 
@@ -49,11 +55,12 @@ def find_anchors(layout: Layout, known: Mapping[str, Names]) -> dict[int, Anchor
     labels = [(t.name_start, t.name_end, text[t.name_start : t.name_end]) for t in page.turns]
     addressed = {f"{name}님": name for *_, name in labels}
     spans = [*_customers(text, page, labels), *_occurrences(text, addressed), *labels, *_occurrences(text, entity_of)]
-    starts, heads = layout.spans[:, 0].tolist(), layout.analysis.heads
-    head_at = {int(layout.spans[head.morpheme, 1]): number for number, head in enumerate(heads) if head.string}
-    anchors = {}
-    for start, end, name in spans:
-        if end in head_at:
-            entity = entity_of.get(name, name)
-            anchors[head_at[end]] = Anchor(entity, bisect_left(starts, start))
-    return anchors
+    firsts = layout.spans[:, 0].searchsorted([start for start, _, _ in spans]).tolist()
+    nouns = np.flatnonzero([head.string != "" for head in layout.analysis.heads])
+    ends = layout.spans[layout.heads[nouns], 1]
+    nearest = (ends.searchsorted([end for _, end, _ in spans], "right") - 1).tolist()
+    return {
+        int(nouns[at]): Anchor(entity_of.get(name, name), first)
+        for (_, end, name), first, at in zip(spans, firsts, nearest, strict=True)
+        if at >= 0 and ends[at] == end
+    }

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property
+from math import exp
 
 import numpy as np
 
@@ -19,10 +20,22 @@ class Chooser:
     bias: np.ndarray  # [units]
     output: np.ndarray  # [units]
 
+    @cached_property
+    def _folded(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The same network in three steps, since each step costs more than its arithmetic.
+
+        max(x + bias, 0) is max(x, -bias) and a constant, which the softmax cancels. One more unit, with no floor,
+        carries the pointer's own score.
+        """
+        hidden = np.column_stack([self.hidden, np.arange(len(self.hidden)) == 0])
+        return hidden, np.append(-self.bias, np.float32("-inf"))[None], np.append(self.output, np.float32(1))
+
     def __call__(self, head: int, options: Sequence[int], features: np.ndarray, /) -> np.ndarray:
-        scores = features[:, 0] + np.maximum(features @ self.hidden + self.bias, 0) @ self.output
-        weights = np.exp(scores - scores.max())
-        return weights / weights.sum()
+        hidden, floors, output = self._folded
+        scores = np.maximum(features.dot(hidden), floors).dot(output).tolist()
+        best = max(scores)
+        total = sum(weights := [exp(score - best) for score in scores])
+        return np.array([weight / total for weight in weights])
 
     def stored(self, stage: str, features: Sequence[str]) -> dict[str, str]:
         """A line for each feature, by its name, so that a later release can add features."""
@@ -30,17 +43,11 @@ class Chooser:
         return {f"{stage}: {name}": " ".join(f"{weight:.3g}" for weight in row) for name, row in rows}
 
 
-@lru_cache(maxsize=16)
-def _parsed(members: tuple[tuple[str, ...], ...], features: int) -> Chooser:
-    tables: list[np.ndarray] = [np.zeros((features + 2, 0), np.float32)]
-    for rows in members:
-        units = len(rows[-1].split())
-        tables.append(np.array([row.split() or ["0"] * units for row in rows], np.float32))
-    table = np.concatenate(tables, axis=1)
-    return Chooser(table[:-2], table[-2], table[-1] / max(len(members), 1))
-
-
 def stored_chooser(members: Sequence[Mapping[str, str]], stage: str, features: Sequence[str]) -> Chooser:
     """The mean of an ensemble's members. With none, the pointer decides alone."""
-    keys = [f"{stage}: {name}" for name in (*features, _BIAS, _OUTPUT)]
-    return _parsed(tuple(tuple(member.get(key, "") for key in keys) for member in members), len(features))
+    tables: list[np.ndarray] = [np.zeros((len(features) + 2, 0), np.float32)]
+    for member in members:
+        rows = [member.get(f"{stage}: {name}", "").split() for name in (*features, _BIAS, _OUTPUT)]
+        tables.append(np.array([row or ["0"] * len(rows[-1]) for row in rows], np.float32))
+    table = np.concatenate(tables, axis=1)
+    return Chooser(table[:-2], table[-2], table[-1] / max(len(members), 1))

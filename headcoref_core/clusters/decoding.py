@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,8 +14,9 @@ from ..calibration import Calibration
 from ..settings import Settings
 from ..text.labels import ROLES, TYPES
 from ..text.languages import LANGUAGES
-from ..text.pronouns import GENDERED, HeadKind
-from .answers import Answers, block_answers
+from ..text.pronouns import GENDERED
+from .answers import NOUN, Answers, block_answers
+from .packed_links import Links, PackedLinks
 from .phrases import is_fixed_label
 
 _NEGLIGIBLE = np.log(1e-3)
@@ -43,7 +44,7 @@ class Pointers:
 
     starts: np.ndarray  # [heads], as morphemes
     is_mention: np.ndarray  # [heads], probabilities
-    antecedents: dict[int, list[tuple[int, float]]]  # for a head, in order: its likely antecedents
+    antecedents: Mapping[int, Links]  # for a head, in order: its likely antecedents
     after: np.ndarray | None = None  # [heads], morphemes from a head to its mention's end
     traits: np.ndarray | None = None  # [heads, types + roles], probabilities
     # With discourse, `antecedents` has only the nouns, and this has the other heads.
@@ -55,48 +56,50 @@ class Pointers:
         return np.full(shape, 1 / len(TYPES), np.float32) if self.traits is None else self.traits[:, : len(TYPES)]
 
 
+def _starts_of_strings(layout: Layout) -> list[int]:
+    places = layout.spans[:, 0].tolist()
+    return [
+        min(bisect_left(places, layout.spans[head.morpheme, 1] - len(head.string)), head.morpheme)
+        for head in layout.analysis.heads
+    ]
+
+
 def gather_pointers(layout: Layout, scores: Iterable[BlockScores], config: Settings) -> Pointers:
-    starts, is_mention = layout.heads.copy(), np.zeros(len(layout.heads))
-    antecedents: dict[int, list[tuple[int, float]]] = {}
-    after = np.zeros_like(starts)
+    starts, is_mention, antecedents = layout.heads.copy(), np.zeros(len(layout.heads)), PackedLinks()
+    after = np.zeros_like(starts) if config.end_offsets else None
+    has_traits = config.use_types or config.use_dropped
+    traits = np.zeros((len(starts), len(TYPES) + len(ROLES)), np.float32) if has_traits else None
     talk, answers = layout.discourse, []
-    traits = (
-        np.zeros((len(starts), len(TYPES) + len(ROLES)), np.float32) if config.use_types or config.use_dropped else None
-    )
     for block, score in zip(layout.blocks, scores, strict=True):
+        own = block.heads
         if traits is not None and score.traits is not None:
-            traits[block.heads] = np.exp(score.traits)
-        if score.ends is not None:
-            after[block.heads] = score.ends.argmax(1)
-        starts[block.heads] -= (score.starts.argmax(1) + config.start_offsets.start).clip(min=0)
-        is_mention[block.heads] = 1 - np.exp(score.links[:, 0])
-        rows, columns = np.nonzero(score.links[:, 1:] > _NEGLIGIBLE)
-        heads, earlier = rows + block.heads.start, block.candidates[columns]
-        back = earlier < heads
-        if talk is not None:
-            back &= (talk.kinds[heads] == HeadKind.NOUN) & (is_mention[heads] >= LEAST_MENTION)
+            traits[own] = np.exp(score.traits)
+        if after is not None and score.ends is not None:
+            after[own] = score.ends.argmax(1)
+        starts[own] -= np.maximum(score.starts.argmax(1) + config.start_offsets.start, 0)
+        is_mention[own] = 1 - np.exp(score.links[:, 0])
+        if talk is None:
+            rows = np.arange(len(score.links))
+        else:
+            [rows] = ((talk.kinds[own] == NOUN) & (is_mention[own] >= LEAST_MENTION)).nonzero()
             answers.append(block_answers(block, score, talk.kinds))
-        pairs = list(zip(earlier[back].tolist(), np.exp(score.links[rows, columns + 1])[back].tolist(), strict=True))
-        owners, firsts, counts = (
-            part.tolist() for part in np.unique(heads[back], return_index=True, return_counts=True)
-        )
-        antecedents |= {head: pairs[at : at + count] for head, at, count in zip(owners, firsts, counts, strict=True)}
+        links = score.links[rows, 1:].ravel()
+        [likely] = (links > _NEGLIGIBLE).nonzero()
+        at, columns = np.divmod(likely, len(block.candidates))
+        heads, earlier = rows[at] + own.start, block.candidates[columns]
+        back = earlier < heads
+        antecedents.extend(own.stop, heads[back], earlier[back], np.exp(links[likely[back]]))
     if not config.use_start_pointer:
-        lengths = [len(head.string) for head in layout.analysis.heads]
-        places = layout.spans[:, 0].tolist()
-        starts[:] = [
-            min(bisect_left(places, layout.spans[head, 1] - length), head)
-            for head, length in zip(layout.heads, lengths, strict=True)
-        ]
+        starts[:] = _starts_of_strings(layout)
     return Pointers(starts, is_mention, antecedents, after, traits, None if talk is None else Answers.joined(answers))
 
 
 def _gendered(layout: Layout) -> dict[int, str]:
     """The heads that are 그 or 그녀, as pronouns and in the singular."""
-    morphemes, found = layout.analysis.morphemes, {}
-    for number, (at, form, *_) in enumerate(layout.analysis.heads):
-        if form in GENDERED and morphemes[at].tag == "NP" and all(m.form != "들" for m in morphemes[at + 1 : at + 2]):
-            found[number] = form
+    forms, tags, found = layout.analysis.morphemes.forms, layout.analysis.morphemes.tags, {}
+    for number, head in enumerate(layout.analysis.heads):
+        if head.form in GENDERED and tags[at := head.morpheme] == "NP" and forms[at + 1 : at + 2] != ["들"]:
+            found[number] = head.form
     return found
 
 
@@ -153,7 +156,7 @@ def _join_namesakes(layout: Layout, clusters: list[list[Mention]]) -> list[list[
 
 def without_repeats(cluster: list[Mention], layout: Layout) -> list[Mention]:
     """송 inside 송 서방 is no second mention of him. 그 inside 그 자신 is lost too, but that is rare."""
-    if not LANGUAGES[layout.analysis.language].is_head_final:
+    if len(cluster) < 2 or not LANGUAGES[layout.analysis.language].is_head_final:
         return sorted(cluster)  # "his" inside "a man with his dog" is one.
     kept: list[Mention] = []
     for mention in sorted(cluster, key=lambda mention: (mention.first, -mention.last)):

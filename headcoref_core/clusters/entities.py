@@ -1,6 +1,9 @@
 """Decide by entity: cluster the nouns, then give each pronoun, dropped subject and quotation to one of them."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 
@@ -11,7 +14,7 @@ from ..text.pronouns import HeadKind
 from .anchors import find_anchors
 from .chooser import Choose, stored_chooser
 from .decoding import Mention, Pointers, without_repeats
-from .nouns import NOUN_FEATURES, PEOPLE, NounClusters, pooled
+from .nouns import NOUN_FEATURES, PEOPLE, NounClusters
 from .options import Options
 from .referents import QUESTION_FEATURES, Referent, Referents
 
@@ -19,39 +22,51 @@ STAGES = {"noun": NOUN_FEATURES, "question": QUESTION_FEATURES}
 # The default threshold is for nouns. Chosen on dev: a wrong dropped subject costs more than a wrong pronoun.
 _LEAST_DROPPED, _LEAST_WRITTEN = 0.25, 0.4
 _SURE_TYPE = 0.9
+_PREDICATE, _QUOTATION = HeadKind.PREDICATE, HeadKind.QUOTATION
 
 
-@dataclass
+@dataclass(slots=True)
 class Found:
     """One entity, and all that stands for it."""
 
     mentions: list[Mention]
-    type: str | None = None
+    type: str | None
     # The name that a turn or the caller gave it.
-    name: str | None = None
-    dropped: list[tuple[Referent, str]] = field(default_factory=list)
-    quotations: list[Referent] = field(default_factory=list)
+    name: str | None
+    dropped: list[tuple[Referent, str]]
+    quotations: list[Referent]
 
 
-def _type_of(chances: np.ndarray) -> str:
-    best = int(pooled(chances).argmax())
-    return TYPES[best + PEOPLE.stop - 1 if best else int(chances[PEOPLE].argmax())]
+def _type_of(chances: Sequence[float]) -> str:
+    """A man, a woman and a person count together against each other type."""
+    people, others = chances[PEOPLE], chances[PEOPLE.stop :]
+    if sum(people) >= max(others):
+        return TYPES[people.index(max(people))]
+    return TYPES[PEOPLE.stop + others.index(max(others))]
 
 
 def proper_noun_types(layout: Layout, pointers: Pointers) -> dict[int, str]:
     """The type of each head that is or ends a proper noun, by where it ends in the caller's text."""
     analysis, chances = layout.analysis, pointers.types()
     # Types are learned on mentions, and these may be none.
-    types, is_sure = {}, pooled(chances).max(1) >= _SURE_TYPE
-    for number, head in enumerate(analysis.heads):
-        words = analysis.morphemes[max(head.morpheme - 2, 0) : head.morpheme + 1]
-        if is_sure[number] and head.string and any(morpheme.tag == "NNP" for morpheme in words):
-            types[analysis.clean.source_span(words[-1].start, words[-1].end)[1]] = _type_of(chances[number])
+    types, is_sure = {}, np.maximum(chances[:, PEOPLE].sum(1), chances[:, PEOPLE.stop :].max(1)) >= _SURE_TYPE
+    for number in np.flatnonzero(is_sure).tolist():
+        head = analysis.heads[number]
+        if head.string and "NNP" in analysis.morphemes.tags[max(head.morpheme - 2, 0) : head.morpheme + 1]:
+            last = analysis.morphemes[head.morpheme]
+            types[analysis.clean.source_span(last.start, last.end)[1]] = _type_of(chances[number].tolist())
     return types
 
 
-def stored_choosers(config: Settings) -> dict[str, Choose]:
-    return {stage: stored_chooser(config.choosers, stage, features) for stage, features in STAGES.items()}
+@lru_cache(maxsize=8)
+def _parsed_choosers(members: tuple[tuple[tuple[str, ...], tuple[str, ...]], ...]) -> Mapping[str, Choose]:
+    stored = [dict(zip(names, rows, strict=True)) for names, rows in members]
+    return {stage: stored_chooser(stored, stage, features) for stage, features in STAGES.items()}
+
+
+def stored_choosers(config: Settings) -> Mapping[str, Choose]:
+    # By value, since training changes a config's choosers in place.
+    return _parsed_choosers(tuple([(tuple(member), tuple(member.values())) for member in config.choosers]))
 
 
 def cluster_nouns(
@@ -62,32 +77,44 @@ def cluster_nouns(
     return nouns
 
 
-def find_entities(layout: Layout, pointers: Pointers, config: Settings, options: Options) -> list[Found]:
-    """Singletons too. Dropped subjects and speakers are always worked out, so asking for them changes no cluster."""
-    choosers, lowest = stored_choosers(config), options.threshold or 0
+def find_entities(layout: Layout, pointers: Pointers, config: Settings, options: Options) -> Iterator[Found]:
+    """Those that the options ask for.
+
+    Dropped subjects and speakers are always worked out, so asking for them changes no cluster.
+    """
+    choosers, lowest, heads = stored_choosers(config), options.threshold or 0, layout.analysis.heads
     nouns = cluster_nouns(layout, pointers, config, options, choosers["noun"])
-    members = {
-        founder: {head: score for head, score in entity.scores.items() if head == founder or score >= lowest}
-        for founder, entity in nouns.entities.items()
-    }
-    found = {founder: Found([], name=e.anchor.entity if e.anchor else None) for founder, e in nouns.entities.items()}
-    for referent in Referents(nouns).resolve(choosers["question"]):
+    has_questions = pointers.answers is not None and len(pointers.answers.heads) > 0
+    referents: dict[int, list[Referent]] = {}
+    for referent in Referents(nouns).resolve(choosers["question"]) if has_questions else ():
         head, founder, score, is_mention = referent
-        kind = nouns.talk.kinds[head]
-        is_likely = score >= _LEAST_DROPPED if kind == HeadKind.PREDICATE else is_mention >= _LEAST_WRITTEN
-        if not is_likely or score < lowest:
+        is_likely = score >= _LEAST_DROPPED if heads[head].kind == _PREDICATE else is_mention >= _LEAST_WRITTEN
+        if is_likely and score >= lowest:
+            referents.setdefault(founder, []).append(referent)
+    for founder in chain(nouns.entities, [founder for founder in referents if founder not in nouns.entities]):
+        entity, own = nouns.entities.get(founder), referents.get(founder, [])
+        name = entity.anchor.entity if entity and entity.anchor else None
+        if entity and len(entity.scores) == 1 and not (own or name or options.singletons):
             continue
-        entity, own = found.setdefault(founder, Found([])), members.setdefault(founder, {founder: score})
-        if kind == HeadKind.PREDICATE:
-            assert pointers.traits is not None
-            entity.dropped.append((referent, ROLES[pointers.traits[head, len(TYPES) :].argmax()]))
-        elif kind == HeadKind.QUOTATION:
-            entity.quotations.append(referent)
-        else:
-            own[head] = score
-    heads = layout.heads.tolist()
-    for founder, scores in members.items():
-        mentions = [Mention(nouns.first_morpheme(head), heads[head], min(score, 1.0)) for head, score in scores.items()]
-        found[founder].mentions = without_repeats(mentions, layout)
-        found[founder].type = _type_of(nouns.types[list(scores)].sum(0)) if config.use_types else None
-    return list(found.values())
+        scores = entity.scores if entity else {founder: own[0].score}
+        scores = {head: score for head, score in scores.items() if score >= lowest or head == founder}
+        found = Found([], None, name, [], [])
+        for referent in own:
+            if (kind := heads[referent.head].kind) == _PREDICATE:
+                assert pointers.traits is not None
+                if options.dropped:
+                    found.dropped.append((referent, ROLES[pointers.traits[referent.head, len(TYPES) :].argmax()]))
+            elif kind != _QUOTATION:
+                scores[referent.head] = referent.score
+            elif options.speakers:
+                found.quotations.append(referent)
+        mentions = [Mention(nouns.first_morpheme(h), heads[h].morpheme, min(s, 1.0)) for h, s in scores.items()]
+        found.mentions = without_repeats(mentions, layout)
+        is_wanted = len(found.mentions) > 1 or found.dropped or found.quotations or name in options.known
+        if is_wanted or (options.singletons and found.mentions[0].score >= 0.5):
+            if config.use_types:
+                is_summed = entity and scores.keys() == entity.scores.keys()
+                found.type = _type_of(
+                    entity.types if entity and is_summed else nouns.types[list(scores)].sum(0).tolist()
+                )
+            yield found

@@ -25,6 +25,12 @@ TITLE = re.compile(
     "부인|도령|대변인|수석|"
     "총재|교육감|연구원|장군|선수|주사|영감|첨지|참봉|서방|생원))님?"
 )
+# Titles of two letters, which can pass for a given name after a surname.
+SHORT_TITLES = frozenset(
+    "선생 선배 교수 교사 교장 교감 학감 장로 목사 집사 신부 박사 사장 회장 대표 부장 과장 팀장 대리 실장 원장 "
+    "기자 형사 검사 판사 순사 의사 의원 주사 참봉 참판 판서 진사 생원 첨지 초시 서방 도령 영감 대감 "
+    "노인 부인 여사 소저 장군 남작 참사 경부 탐정 감사 승지 학사".split()
+)
 
 
 class Form(Enum):
@@ -38,25 +44,38 @@ class Form(Enum):
     TERM = auto()  # whatever the document defines
 
 
+# A later list overrules an earlier one.
+_LISTED = {
+    **dict.fromkeys(PARTIES, Form.PARTY),
+    **dict.fromkeys(PAIRS, Form.PAIR),
+    **dict.fromkeys(STAND_INS, Form.STAND_IN),
+    **dict.fromkeys([*REPLACEABLE, *CONTRACTED], Form.PRONOUN),
+    **dict.fromkeys([*PRONOUNS[HeadKind.FIRST], *(own for own in CONTRACTED if own[0] in "내제")], Form.FIRST_PERSON),
+}
+_OPENINGS = ("두", "양", *FORMAL_POINTERS, *POINTERS)
+
+
+def has_given_name(name: str) -> bool:
+    """True of 이형식, and not of 김장로."""
+    return bool(re.fullmatch("[가-힣]{3}", name)) and name[1:] not in SHORT_TITLES
+
+
 def has_surname(name: str, surname: str) -> bool:
     return any(word[0] == surname and 2 <= len(word) <= 4 and not TITLE.fullmatch(word) for word in name.split())
 
 
 def form_of(analysis: Analysis, start: int, end: int) -> Form | None:
     """None for a name or a plain noun phrase."""
-    words, morphemes = analysis.clean.text[start:end], morphemes_in(analysis, start, end)
-    first, *others = words.split() or [""]
+    words = analysis.clean.text[start:end]
     if words in analysis.names:
         return None
-    if words in PRONOUNS[HeadKind.FIRST] or (words in CONTRACTED and words[0] in "내제"):
-        return Form.FIRST_PERSON
-    if words in REPLACEABLE or words in CONTRACTED:
-        return Form.PRONOUN
-    for listed, form in ((STAND_INS, Form.STAND_IN), (PAIRS, Form.PAIR), (PARTIES, Form.PARTY)):
-        if words in listed:
-            return form
+    if words in _LISTED:
+        return _LISTED[words]
     if words[:1] in SURNAMES and (words[1:] == "씨" or (words[1:2] == " " and TITLE.fullmatch(words, 2))):
         return Form.SURNAME
+    if not words.lstrip().startswith(_OPENINGS):
+        return None
+    morphemes, (first, *others) = morphemes_in(analysis, start, end), words.split()
     if len(morphemes) < 2 or morphemes[-1].form in ("자신", "자체", "스스로"):
         return None
     if any(morpheme.tag[0] == "J" for morpheme in morphemes[:-1]) or morphemes[0].tag == "NNP":

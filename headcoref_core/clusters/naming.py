@@ -6,24 +6,23 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..text.analysis import Analysis, Span, morphemes_in
 from ..text.candidates import PARTICLE
 from ..text.definitions import Definition, find_definitions
 from ..text.labels import PERSON_TYPES
-from ..text.morphemes import Morpheme
+from ..text.morphemes import Morphemes
 from ..text.outline import LINE_MARKER
 from ..text.people import is_full_name
-from ..text.pronouns import KIND_OF_PRONOUN, POINTERS
+from ..text.pronouns import KIND_OF_PRONOUN
 from .forms import Form, form_of, has_surname
-from .phrases import BRACKETS, KINDS, mention_kind, points_back
+from .phrases import BRACKETS, EITHER_HALF, KINDS, after_owner, kind_in, kind_of, points_back, word_start
 
 # A form that is this much rarer than a cluster's usual one is more likely a stray link than its name.
 _STRAY = 10
 _NO_NAMES = (Form.PRONOUN, Form.POINTING, Form.STAND_IN, Form.FIRST_PERSON)
 _INDEFINITE = re.compile(r"(?:한|어느|어떤)\s(?=\S\S)")
-_WORD_BEFORE = re.compile(r"\w+$")
 _ASIDE = re.compile(r"\s*[(\[][^()\[\]]*[)\]]?$")
 # Laughter, a time stamp, or the byline that a news agency puts before its first sentence.
 _CLUTTER = re.compile(r"(?s).*(?:[ㄱ-ㅣ]{2,}|\d:\d\d[\])]?|(?:기자|특파원) ?[=\]]|=[^()]{1,12}\))[\s,.!?~^]*")
@@ -40,22 +39,28 @@ class Naming(NamedTuple):
     is_given: bool = False
 
 
-def best_name(texts: Sequence[str], phrases: Sequence[Sequence[Morpheme]]) -> str:
-    """A name before a noun; a plain phrase before a bare surname or a clause; then the commonest, then the first."""
+def best_name(morphemes: Morphemes, texts: Sequence[str], phrases: Sequence[tuple[int, int]]) -> str:
+    """A name before a noun; a plain phrase before a bare surname or a clause; then the commonest, then the first.
+
+    Each phrase is its first morpheme and the one after its last.
+    """
     if len(set(texts)) == 1:
         return texts[0]
-    kinds = list(map(mention_kind, phrases))
-    uses = Counter(text for text, kind in zip(texts, kinds, strict=True) if kind != "pronoun")
+    forms, tags = morphemes.forms, morphemes.tags
+    kinds = [kind_of(forms[first:last], tags[first:last]) for first, last in phrases]
+    uses = Counter([text for text, kind in zip(texts, kinds, strict=True) if kind != "pronoun"])
     usual = max(uses.values(), default=0)
+    classes = [(uses[text] * _STRAY < usual, KINDS.index(kind)) for text, kind in zip(texts, kinds, strict=True)]
 
-    def rank(at: int) -> tuple[bool, int, bool, bool, int]:
-        phrase = phrases[at]
-        bare_surname = phrase[0].tag == "NNP" and texts[at][1:2] in ("", " ")
-        vague = bare_surname if kinds[at] == "name" else points_back(phrase)
-        wordy = any(morpheme.tag[0] in "JE" for morpheme in phrase[:-1])
-        return uses[texts[at]] * _STRAY < usual, KINDS.index(kinds[at]), vague, wordy, -uses[texts[at]]
+    def rank(at: int) -> tuple[bool, bool, int]:
+        first, last = phrases[at]
+        bare_surname = tags[first] == "NNP" and texts[at][1:2] in ("", " ")
+        vague = bare_surname if kinds[at] == "name" else points_back(forms[first], tags[first])
+        wordy = last > first + 1 and any(tag[0] in "JE" for tag in tags[first : last - 1])
+        return vague, wordy, -uses[texts[at]]
 
-    return texts[min(range(len(texts)), key=rank)]
+    best = min(classes)
+    return texts[min([at for at, own in enumerate(classes) if own == best], key=rank)]
 
 
 class Namer:
@@ -64,6 +69,7 @@ class Namer:
     def __init__(self, analysis: Analysis) -> None:
         assert analysis.page is not None
         self.analysis, self.text, self.lines = analysis, analysis.clean.text, analysis.page.lines
+        self.morphemes = analysis.morphemes
         self.speakers = {(turn.name_start, turn.name_end) for turn in analysis.page.turns}
 
     @cached_property
@@ -85,7 +91,7 @@ class Namer:
         line = self.lines[bisect_right(self.lines, end - 1) - 1]
         if line > start:
             is_one_word = len(self.text[start:line].split()) == 1 and self.text[line - 2] != "\n"
-            if is_one_word and mention_kind(morphemes_in(self.analysis, line, end)) != "name":
+            if is_one_word and kind_in(self.morphemes, line, end) != "name":
                 return start  # 한빛\n전자
         marker = LINE_MARKER.match(self.text, line, end)
         return max(start, marker.end() if marker and marker.end() < end else line)
@@ -94,34 +100,28 @@ class Namer:
         """Without 한, ㅋㅋ or 이 회사의 before it, a bracket after it, or a particle that came with the span."""
         if self.text[start:end] in self.analysis.names or (start, end) in self.speakers:
             return start, end
-        start = self._own_line(start, end)
-        while (
-            start
-            and self.text[start - 1] == "_"
-            and (word := _WORD_BEFORE.search(self.text, max(start - 20, 0), start))
-        ):
-            start = word.start()
+        start = word_start(self.text, self._own_line(start, end))
         if clutter := _CLUTTER.match(self.text, start, end):
             start = clutter.end()
-        morphemes = morphemes_in(self.analysis, start, end)
-        if (aside := _ASIDE.search(self.text, start, end)) and aside.start() > start:
+        text, morphemes, tags = self.text, self.morphemes, self.morphemes.tags
+        first, last = morphemes.starting_in(start, end)
+        if (aside := _ASIDE.search(text, start, end)) and aside.start() > start:
             end = aside.start()
-        elif len(morphemes) > 1 and morphemes[-1].tag[0] == "J" and morphemes[-1].form in "은는을를의이가":
-            has_another = "가" <= self.text[end : end + 1] <= "힣" and morphemes[-1].form in "이가"
-            end = end if has_another else max(morphemes[-1].start, morphemes[-2].end)
-        if (indefinite := _INDEFINITE.match(self.text, start, end)) and morphemes and morphemes[0].tag != "NNP":
+        elif (
+            last > first + 1 and tags[last - 1][0] == "J" and (particle := morphemes[last - 1]).form in "은는을를의이가"
+        ):
+            has_another = "가" <= text[end : end + 1] <= "힣" and particle.form in "이가"
+            end = end if has_another else max(particle.start, morphemes.ends[last - 2])
+        if (indefinite := _INDEFINITE.match(text, start, end)) and last > first and tags[first] != "NNP":
             start = start if form_of(self.analysis, start, end) is Form.SURNAME else indefinite.end()
-        owned = [after.start for before, after in pairwise(morphemes) if before.tag == "JKG" and after.tag == "NNP"]
-        if owned and owned[-1] < end and (morphemes[0].tag == "NP" or self.text[start:end].split()[0] in POINTERS):
-            start = owned[-1]
-        return start, end
+        return after_owner(text, morphemes, first, last, start, end), end
 
     def _without_description(self, start: int, end: int) -> Span:
         """A person's name starts at the full name: 담당 주무관 심가온씨."""
-        morphemes = morphemes_in(self.analysis, start, end)
-        if (start, end) in self.speakers or end in self._defined_at or self.text[start:end] in self.analysis.names:
+        words = self.text[start:end]
+        if " " not in words or (start, end) in self.speakers or end in self._defined_at or words in self.analysis.names:
             return start, end
-        for before, morpheme in pairwise(morphemes):
+        for before, morpheme in pairwise(morphemes_in(self.analysis, start, end)):
             if before.tag not in ("NNG", "XSN", "XPN", "JKG") and morpheme.tag != "JKG":
                 break
             if morpheme.tag == "NNP" and is_full_name(morpheme.form) and self.text[morpheme.start - 1] == " ":
@@ -129,28 +129,26 @@ class Namer:
         return start, end
 
     def _is_usable(self, span: Span) -> bool:
-        words, morphemes = self.text[slice(*span)], morphemes_in(self.analysis, *span)
-        has_whole_brackets = all(words.count(left) == words.count(right) for left, right in BRACKETS.items())
-        if not morphemes or mention_kind(morphemes) == "pronoun" or form_of(self.analysis, *span) in _NO_NAMES:
+        text, morphemes, (start, end) = self.text, self.morphemes, span
+        first, last = morphemes.starting_in(start, end)
+        words, forms, tags = text[start:end], morphemes.forms[first:last], morphemes.tags[first:last]
+        if not tags or (kind := kind_of(forms, tags)) == "pronoun" or form_of(self.analysis, start, end) in _NO_NAMES:
             return False
         if words in self.analysis.names:
             return True
-        # 정다은이 식당 is a name, its particle and the next noun, and 미군 경 is cut out of 미군 경찰.
-        particles = (
-            at for at, m in enumerate(morphemes[:-1]) if m.tag in ("JKS", "JKO") or (m.tag == "JX" and m.form in "은는")
-        )
-        is_two = any(
-            self.text[morphemes[at].end] == " " and all(m.tag[0] not in "VE" for m in morphemes[at:])
-            for at in particles
-        )
-        is_cut = morphemes[-1].end > span[1] and not PARTICLE.match(self.text, span[1]) and morphemes[-1].tag[0] == "N"
+        if EITHER_HALF.search(words) and any(words.count(one) != words.count(other) for one, other in BRACKETS.items()):
+            return False
+        # 정다은이 식당 is a name, its particle and the next noun.
+        for at in range(len(tags) - 1):
+            is_particle = tags[at] in ("JKS", "JKO") or (tags[at] == "JX" and forms[at] in "은는")
+            if is_particle and text[morphemes.ends[first + at]] == " " and all(tag[0] not in "VE" for tag in tags[at:]):
+                return False
+        # 미군 경 is cut out of 미군 경찰.
+        if morphemes.ends[last - 1] > end and tags[-1][0] == "N" and not PARTICLE.match(text, end):
+            return False
         # 인터넷은행 in 인터넷은행 모아뱅크 only describes the name.
-        describes = (
-            self.text.startswith(" ", span[1])
-            and mention_kind(morphemes) == "noun"
-            and any(m.tag == "NNP" for m in morphemes_in(self.analysis, span[1], span[1] + 2))
-        )
-        return has_whole_brackets and not (is_two or is_cut or describes)
+        goes_on = kind == "noun" and text.startswith(" ", end)
+        return not (goes_on and "NNP" in morphemes.tags[slice(*morphemes.starting_in(end, end + 2))])
 
     def of_span(self, span: Span) -> Naming:
         return Naming(self.text[slice(*span)], [span], is_proper=True, is_given=True)
@@ -169,9 +167,8 @@ class Namer:
             if span in self.speakers or self._is_usable(span):
                 spans.setdefault(self.text[slice(*span)], []).append(span)
         defined = [self._full_forms.get(self.text[slice(*span)]) for span in trimmed]
-        written = {
-            self._source(span): own for whole, own in zip(mentions, trimmed, strict=True) for span in (whole, own)
-        }
+        pairs = zip(mentions, trimmed, strict=True) if given is not None else ()
+        written = {self._source(span): own for whole, own in pairs for span in (whole, own)}
         if given and given not in written and given not in {self._source(full) for full in defined if full}:
             return Naming(given, spans.get(given, []), is_proper=True, is_given=True)
         chosen = self.text[slice(*written[given])] if given in written else None
@@ -188,31 +185,30 @@ class Namer:
 
     def _best(self, spans: Mapping[str, list[Span]]) -> str | None:
         """However often a text says 원고 or 정 대표, one full name says more, if it has that surname."""
-        if not spans:
-            return None
-        forms = {text: form_of(self.analysis, *own[0]) for text, own in spans.items()}
-        full = [text for text in spans if forms[text] is None and self._is_proper(spans[text])]
-        usual = max(spans, key=lambda text: len(spans[text]))
-        if forms[usual] is Form.SURNAME:
+        if len(spans) < 2:
+            return next(iter(spans), None)
+        usual, full = max(spans, key=lambda text: len(spans[text])), []
+        if form := form_of(self.analysis, *spans[usual][0]):
+            full = [text for text, own in spans.items() if not form_of(self.analysis, *own[0]) and self._is_proper(own)]
+        if form is Form.SURNAME:
             full = [text for text in full if has_surname(text, usual[0])] or [usual]
-        listed = sorted((span, text) for text in (full if full and forms[usual] else spans) for span in spans[text])
-        return best_name([text for _, text in listed], [morphemes_in(self.analysis, *span) for span, _ in listed])
+        listed = sorted([(span, text) for text in full or spans for span in spans[text]])
+        phrases = [self.morphemes.starting_in(*span) for span, _ in listed]
+        return best_name(self.morphemes, [text for _, text in listed], phrases)
 
     def _is_proper(self, spans: list[Span]) -> bool:
-        return any(mention_kind(morphemes_in(self.analysis, *span)) == "name" for span in spans)
+        return any(kind_in(self.morphemes, *span) == "name" for span in spans)
 
     def _source(self, span: Span) -> str:
         clean = self.analysis.clean
         return clean.source[slice(*clean.source_span(*span))] if span[0] < span[1] else ""
 
-    def as_written(self, mentions: Sequence[Mapping[str, Any]], kind: str | None) -> str | None:
+    def as_written(self, texts: Sequence[str], spans: Sequence[Span], kind: str | None) -> str | None:
         """The text of the mention that holds a cluster's name, so that a caller can find it among the mentions."""
-        if len(texts := {own["text"] for own in mentions} - KIND_OF_PRONOUN.keys()) == 1:
-            return texts.pop()
-        spans = [self.analysis.clean.clean_span(own["start"], own["end"]) for own in mentions]
-        if (naming := self.name(spans, kind)) is None:
+        nouns = [(text, span) for text, span in zip(texts, spans, strict=True) if text not in KIND_OF_PRONOUN]
+        if len({text for text, _ in nouns}) == 1:
+            return nouns[0][0]
+        if (naming := self.name([span for _, span in nouns], kind)) is None:
             return None
         start, end = naming.spans[0]
-        return next(
-            (own["text"] for own, span in zip(mentions, spans, strict=True) if span[0] < end and start < span[1]), None
-        )
+        return next((text for text, span in nouns if span[0] < end and start < span[1]), None)

@@ -1,16 +1,20 @@
 """The first step of deciding by entity: cluster the names and noun phrases, in the order of the text."""
 
-from dataclasses import dataclass, field
+from array import array
+from collections.abc import Sequence
+from dataclasses import dataclass
 from math import log, log1p
+from operator import add, mul
+from struct import Struct
+from typing import Any
 
 import numpy as np
 
-from ..blocks.discourse import NONE
 from ..blocks.layout import Layout
 from ..text.labels import TYPES
-from ..text.pronouns import HeadKind
 from .anchors import Anchor
-from .call_names import find_call_names
+from .answers import NOUN
+from .call_names import find_call_names, names_in_disguise
 from .chooser import NOBODY, Choose
 from .decoding import LEAST_MENTION, Pointers
 from .stated_links import find_stated_links
@@ -26,6 +30,9 @@ _OF_THE_OPTION = (
     "surest mention", "named", "speaker", "inside", "same voice", "other modifier",
 )  # fmt: skip
 NOUN_FEATURES = (*_OF_THE_OPTION, *_OF_THE_HEAD)
+# Packing makes a row of floats several times faster than NumPy does. "No link" has the first three, then zeros.
+_OPTION, _HEAD = Struct(f"{len(_OF_THE_OPTION)}f"), Struct(f"{len(_OF_THE_HEAD)}f")
+_NO_LINK = Struct(f"3f{4 * (len(_OF_THE_OPTION) - 3)}x")
 PEOPLE = slice(TYPES.index("man"), TYPES.index("person") + 1)
 _LEAST_SHARE, _FLOOR = 0.02, 2e-3
 _LEAST_PERSON, _LEAST_NAME = 0.3, 0.3
@@ -33,30 +40,35 @@ _STATED_IS_RIGHT = 0.9
 _MOST_OPTIONS, _MOST_NAMES = 4, 12
 
 
-@dataclass
+@dataclass(slots=True)
 class Entity:
-    """`scores` has each of its heads, with the chance that it belongs."""
+    """`scores` has each of its heads, with the chance that it belongs. A book has one for every ten words."""
 
     scores: dict[int, float]
-    types: np.ndarray  # [types], summed over its heads
-    surest: float = 0.0
-    latest: int = 0
+    types: Sequence[float]  # summed over its heads
+    surest: float
+    latest: int
+    is_plural: bool
+    is_coordination: bool
+    # How often it has had each phrase, and each noun at a phrase's end.
+    texts: dict[str, int]
+    strings: dict[str, None]
+    proper: tuple[str, ...] = ()
+    call_names: tuple[str, ...] = ()
     anchor: Anchor | None = None
-    is_plural: bool = False
-    is_coordination: bool = False
-    texts: dict[str, int] = field(default_factory=dict)
-    strings: set[str] = field(default_factory=set)
-    proper: list[str] = field(default_factory=list)
-    call_names: set[str] = field(default_factory=set)
 
 
-def pooled(types: np.ndarray) -> np.ndarray:
-    """The last axis with man, woman and person as one."""
-    return np.concatenate([types[..., PEOPLE].sum(-1, keepdims=True), types[..., PEOPLE.stop :]], axis=-1)
+def numbers(values: np.ndarray) -> Any:
+    """A view that reads and writes single values as fast as a list, without a list's memory."""
+    return values.data
 
 
 def _has_like_name(words: Wording, entity: Entity) -> bool:
-    return any(own in other or other in own for own in words.proper for other in entity.proper)
+    for own in words.proper:
+        for other in entity.proper:
+            if own in other or other in own:
+                return True
+    return False
 
 
 class NounClusters:
@@ -65,16 +77,16 @@ class NounClusters:
     def __init__(self, layout: Layout, pointers: Pointers, anchors: dict[int, Anchor], scheme: int) -> None:
         assert layout.discourse is not None
         self.layout, self.pointers, self.anchors, self.scheme = layout, pointers, anchors, scheme
-        self.talk, self.types = layout.discourse, pointers.types()
+        self.talk, self.types, self._analysis = layout.discourse, pointers.types(), layout.analysis
         self.entities: dict[int, Entity] = {}
         self.entity_of: dict[int, int] = {}
-        is_person = self.types[:, PEOPLE].sum(1)
-        self._call_names = find_call_names(layout, pointers.is_mention, is_person)
-        self._is_mention, self._starts = pointers.is_mention.tolist(), pointers.starts.tolist()
-        self._sentences, self._voices = layout.places[:, 1].tolist(), layout.places[:, 4].tolist()
-        self._is_person = is_person.tolist()
-        self._stated = find_stated_links(layout, pointers)
-        self._last_use = {head.string: number for number, head in enumerate(layout.analysis.heads)}
+        is_person, strings = self.types[:, PEOPLE].sum(1), [head.string for head in layout.analysis.heads]
+        self.is_mention, self.is_person = numbers(pointers.is_mention), numbers(is_person)
+        self.sentences, self._voices = numbers(layout.places[:, 1]), numbers(layout.places[:, 4])
+        self._starts = numbers(pointers.starts.copy())
+        self._last_use = dict(zip(strings, range(len(strings)), strict=True))
+        self._call_names = find_call_names(layout, pointers.is_mention, is_person, self._last_use.keys())
+        self._stated = find_stated_links(layout, pointers, self._last_use.keys())
         # A name or a phrase finds its entity at any distance.
         self._by_text: dict[str, int] = {}
         self._by_call_name: dict[str, int] = {}
@@ -84,79 +96,86 @@ class NounClusters:
         return self.anchors[head].first if head in self.anchors else self._starts[head]
 
     def _wording(self, head: int) -> Wording:
-        return wording_of(self.layout, head, self.first_morpheme(head), self._call_names)
+        return wording_of(self._analysis, self._analysis.heads[head], self.first_morpheme(head), self._call_names)
 
-    def _add(self, head: int, founder: int, score: float, words: Wording) -> None:
-        entity = self.entities.get(founder) or self.entities.setdefault(founder, Entity({}, np.zeros(len(TYPES))))
-        if len(entity.scores) == 1:
-            entity.scores[founder] = max(entity.scores[founder], score)
-        self.entity_of[head], entity.scores[head] = founder, score
-        entity.types += self.types[head]
-        entity.surest, entity.latest = max(entity.surest, self._is_mention[head]), max(entity.latest, head)
-        entity.is_plural |= words.is_plural and head == founder
-        entity.is_coordination |= words.is_coordination and head == founder
-        entity.texts[words.text] = entity.texts.get(words.text, 0) + 1
-        entity.strings.add(words.string)
-        entity.proper += [name for name in words.proper if name not in entity.proper][
-            : _MOST_NAMES - len(entity.proper)
-        ]
-        rival = self.entities.get(self._by_text.get(words.text, NONE))
-        if rival is None or rival.texts[words.text] <= entity.texts[words.text]:
-            self._by_text[words.text] = founder
-        if words.call_name and self._is_person[head] > _LEAST_PERSON:
-            entity.call_names.add(words.call_name)
+    def _add(self, head: int, founder: int, score: float, words: Wording) -> Entity:
+        text, types, is_mention = words.text, self.types[head].tolist(), self.is_mention[head]
+        if (entity := self.entities.get(founder)) is None:
+            entity = Entity({}, array("d", types), is_mention, head, words.is_plural, words.is_coordination, {}, {})
+            self.entities[founder] = entity
+        else:
+            if len(entity.scores) == 1:
+                entity.scores[founder] = max(entity.scores[founder], score)
+            entity.types = array("d", [*map(add, entity.types, types)])
+            entity.surest, entity.latest = max(entity.surest, is_mention), max(entity.latest, head)
+        self.entity_of[head], entity.scores[head], entity.strings[words.string] = founder, score, None
+        uses = entity.texts[text] = entity.texts.get(text, 0) + 1
+        for name in words.proper:
+            if name not in entity.proper and len(entity.proper) < _MOST_NAMES:
+                entity.proper += (name,)
+        rival = self._by_text.setdefault(text, founder)
+        if rival != founder and self.entities[rival].texts.get(text, 0) <= uses:
+            self._by_text[text] = founder
+        if words.call_name and self.is_person[head] > _LEAST_PERSON and words.call_name not in entity.call_names:
+            entity.call_names += (words.call_name,)
             self._by_call_name.setdefault(words.call_name, founder)
-        if (anchor := self.anchors.get(head)) is not None:
-            entity.anchor, self._by_anchor[anchor.entity] = anchor, founder
+        if head in self.anchors:
+            entity.anchor, self._by_anchor[self.anchors[head].entity] = self.anchors[head], founder
+        return entity
 
     def entity(self, founder: int) -> Entity:
         """Any noun becomes an entity once something may point to it."""
-        if founder not in self.entities:
-            self._add(founder, founder, self._is_mention[founder], self._wording(founder))
-        return self.entities[founder]
+        return self.entities.get(founder) or self._add(
+            founder, founder, self.is_mention[founder], self._wording(founder)
+        )
 
-    def _may_join(self, head: int, words: Wording, entity: Entity) -> bool:
-        if head in self.anchors and entity.anchor is not None:
+    def _may_join(self, head: int, words: Wording, entity: Entity, is_like: bool) -> bool:
+        if entity.anchor is not None and head in self.anchors:
             return False
         # A pair is not one of its members. It may go by 두 사람, or by a name of its own.
-        is_member = _has_like_name(words, entity) or (words.string in entity.strings and not words.points_back)
-        if words.is_coordination != entity.is_coordination and is_member:
+        if words.is_coordination != entity.is_coordination and (
+            is_like or (words.string in entity.strings and not words.points_back)
+        ):
             return False
         names_differ = words.call_name and entity.call_names and words.call_name not in entity.call_names
-        if not names_differ or self._is_person[head] < 0.5 or _has_like_name(words, entity):
+        if not names_differ or self.is_person[head] < 0.5 or is_like:
             return True
-        return is_naming_near(self.layout, head) or is_naming_near(self.layout, entity.latest)
+        return is_naming_near(self._analysis, head) or is_naming_near(self._analysis, entity.latest)
 
-    def _features(self, head: int, words: Wording, entity: Entity, share: float, types: np.ndarray) -> list[float]:
-        size, uses = len(entity.scores), entity.texts.get(words.text, 0)
-        is_like = _has_like_name(words, entity)
-        gap = self._sentences[head] - self._sentences[entity.latest]
-        (man, woman), (own_man, own_woman) = entity.types[:2].tolist(), self.types[head, :2].tolist()
-        return [
-            log(share + _FLOOR), 0, share, uses > 0, uses / size, words.string in entity.strings, is_like,
-            bool(words.proper and entity.proper) and not is_like, words.call_name in entity.call_names,
-            bool(words.call_name and entity.call_names) and words.call_name not in entity.call_names,
-            float(types @ entity.types) / size, (man * own_woman + woman * own_man) / size,
+    def _features(
+        self, head: int, words: Wording, types: list[float], entity: Entity, share: float, is_like: bool
+    ) -> bytes:
+        size, uses, latest = len(entity.scores), entity.texts.get(words.text, 0), entity.latest
+        same_noun, same_call_name = words.string in entity.strings, words.call_name in entity.call_names
+        has_name, gap = len(entity.proper) > 0, self.sentences[head] - self.sentences[latest]
+        # A man, a woman and a person are of one type.
+        (man, woman, person, *others), (own_man, own_woman, _, *own_others) = entity.types, types
+        same_type = self.is_person[head] * (man + woman + person) + sum(map(mul, others, own_others))
+        return _OPTION.pack(
+            log(share + _FLOOR), 0.0, share, uses > 0, uses / size, same_noun, is_like,
+            has_name and not is_like and len(words.proper) > 0, same_call_name,
+            words.call_name != "" and len(entity.call_names) > 0 and not same_call_name,
+            same_type / size, (man * own_woman + woman * own_man) / size,
             words.is_plural != entity.is_plural, log(size), log1p(abs(gap)), gap == 0, entity.surest,
-            bool(entity.proper), entity.anchor is not None,
-            self.layout.analysis.heads[entity.latest].morpheme >= self._starts[head],
-            self._voices[head] == self._voices[entity.latest],
-            words.string in entity.strings and not uses and words.text != words.string and not words.points_back,
-        ]  # fmt: skip
+            has_name, entity.anchor is not None, self._analysis.heads[latest].morpheme >= self._starts[head],
+            self._voices[head] == self._voices[latest],
+            same_noun and not uses and words.text != words.string and not words.points_back,
+        )  # fmt: skip
 
-    def _own_features(self, head: int, words: Wording, linked: float) -> list[float]:
-        is_mention = self._is_mention[head]
-        return [
-            is_mention, is_mention - linked, bool(words.proper), bool(words.call_name), words.points_back,
-            words.is_plural, words.is_owned, self._voices[head] >= 10_000, 0 < self._voices[head] < 10_000,
-            self._is_person[head], bool(words.proper) and is_naming_near(self.layout, head), log(len(words.text) or 1),
+    def _own_features(self, head: int, words: Wording, linked: float) -> bytes:
+        is_mention, voice, has_name = self.is_mention[head], self._voices[head], len(words.proper) > 0
+        return _HEAD.pack(
+            is_mention, is_mention - linked, has_name, words.call_name != "", words.points_back,
+            words.is_plural, words.is_owned, voice >= 10_000, 0 < voice < 10_000,
+            self.is_person[head], has_name and is_naming_near(self._analysis, head), log(len(words.text) or 1),
             self.scheme > 0, self._last_use[words.string] > head,
-        ]  # fmt: skip
+        )  # fmt: skip
 
     def _shares(self, head: int) -> dict[int, float]:
         shares: dict[int, float] = {}
+        entity_of = self.entity_of
         for antecedent, chance in self.pointers.antecedents.get(head, ()):
-            founder = self.entity_of.get(antecedent, antecedent)
+            founder = entity_of.get(antecedent, antecedent)
             shares[founder] = shares.get(founder, 0.0) + chance
         return shares
 
@@ -169,7 +188,7 @@ class NounClusters:
             and named not in self.anchors
             and len(self.entities[founder].scores) == 1
         ):
-            morphemes, last = self.layout.analysis.morphemes, int(self.layout.heads[named])
+            morphemes, last = self._analysis.morphemes, int(self.layout.heads[named])
             self._starts[named] = max(at + 1 for at in range(self._starts[named], last) if morphemes[at].tag == "JC")
             del self.entities[founder]
             self.entity(founder)
@@ -182,36 +201,45 @@ class NounClusters:
             return None if bound is None else (bound, 1.0)
         if head in self._stated:
             return self._stated_entity(head), _STATED_IS_RIGHT
-        is_name = (
-            words.is_only_a_name and self._is_person[head] > _LEAST_PERSON and self._is_mention[head] > _LEAST_NAME
-        )
+        is_name = words.is_only_a_name and self.is_person[head] > _LEAST_PERSON and self.is_mention[head] > _LEAST_NAME
         if not is_name or (first := self._by_call_name.get(words.call_name)) is None:
             return None
-        shares = self._shares(head)
-        bearers = [f for f in shares if f in self.entities and words.call_name in self.entities[f].call_names]
-        return next(
-            (f for f in bearers if shares[f] > 0.5 and self.entities[f].proper != self.entities[first].proper), first
-        ), self._is_mention[head]
+        for founder, share in self._shares(head).items():
+            namesake = self.entities.get(founder) if share > 0.5 else None
+            if namesake and words.call_name in namesake.call_names and namesake.proper != self.entities[first].proper:
+                return founder, self.is_mention[head]
+        return first, self.is_mention[head]
 
     def _choose(self, head: int, words: Wording, choose: Choose) -> tuple[int, float]:
         shares = self._shares(head)
-        likely = sorted((f for f in shares if shares[f] > _LEAST_SHARE), key=shares.__getitem__)[-_MOST_OPTIONS:]
-        echoes = (self._by_text.get(words.text), self._by_call_name.get(words.call_name))
-        options = [f for f in dict.fromkeys((*likely, *echoes)) if f is not None]
-        options = [founder for founder in options if self._may_join(head, words, self.entity(founder))]
+        offered = [founder for founder, share in shares.items() if share > _LEAST_SHARE]
+        if len(offered) > 1:
+            offered = sorted(offered, key=shares.__getitem__)[-_MOST_OPTIONS:]
+        for echo in (self._by_text.get(words.text), self._by_call_name.get(words.call_name)):
+            if echo is not None and echo not in offered:
+                offered.append(echo)
+        options, rows, types = [], [], self.types[head].tolist()
+        for founder in offered:
+            is_like = _has_like_name(words, entity := self.entity(founder))
+            if self._may_join(head, words, entity, is_like):
+                options.append(founder)
+                rows.append(self._features(head, words, types, entity, shares.get(founder, 0.0), is_like))
         if not options:
             return NOBODY, 0.0
-        linked, types = min(sum(shares.values()), 1.0), self.types[head].copy()
-        types[PEOPLE] = self._is_person[head]
-        own = self._own_features(head, words, linked)
-        rows = [self._features(head, words, self.entities[f], shares.get(f, 0.0), types) + own for f in options]
-        rows.append([log(1 - linked + _FLOOR), 1, 1 - linked, *[0] * (len(_OF_THE_OPTION) - 3), *own])
-        chances = choose(head, [*options, NOBODY], np.array(rows, np.float32))[:-1].tolist()
-        return options[chances.index(best := max(chances))], best
+        linked = min(sum(shares.values()), 1.0)
+        rows += _NO_LINK.pack(log(1 - linked + _FLOOR), 1.0, 1 - linked), b""
+        # The head's own features follow those of each option.
+        table = bytearray(self._own_features(head, words, linked)).join(rows)
+        options.append(NOBODY)
+        chances = choose(head, options, np.ndarray((len(options), len(NOUN_FEATURES)), np.float32, table)).tolist()
+        return options[chances.index(best := max(chances[:-1]))], best
 
     def cluster(self, choose: Choose, threshold: float) -> None:
-        is_likely = (self.talk.kinds == HeadKind.NOUN) & (self.pointers.is_mention >= LEAST_MENTION)
-        for head in sorted({*np.flatnonzero(is_likely).tolist(), *self.anchors, *self._stated}):
+        is_likely = (self.talk.kinds == NOUN) & (self.pointers.is_mention >= LEAST_MENTION)
+        disguised = names_in_disguise(self.layout, self._call_names) if self._call_names else []
+        if others := [*self.anchors, *self._stated, *(head for head in disguised if self.is_mention[head] >= 0.5)]:
+            is_likely[others] = True
+        for head in numbers(is_likely.nonzero()[0]):
             words = self._wording(head)
             if (bound := self._bound_to(head, words)) is not None:
                 self._add(head, *bound, words)
@@ -219,5 +247,5 @@ class NounClusters:
             founder, chance = self._choose(head, words, choose)
             if founder != NOBODY and chance >= threshold:
                 self._add(head, founder, chance, words)
-            elif head in self.anchors or self._is_mention[head] >= 0.5:
-                self._add(head, head, 1.0 if head in self.anchors else self._is_mention[head], words)
+            elif head in self.anchors or self.is_mention[head] >= 0.5:
+                self._add(head, head, 1.0 if head in self.anchors else self.is_mention[head], words)

@@ -1,5 +1,6 @@
 """Clusters as the caller sees them: named, and in the offsets of the caller's own string."""
 
+from collections.abc import Iterable
 from typing import NotRequired, TypedDict
 
 from ..blocks.layout import Layout
@@ -10,7 +11,7 @@ from .decoding import Mention, Pointers, find_scored_clusters
 from .entities import Found, find_entities
 from .naming import Namer, best_name
 from .options import Options
-from .phrases import own_start, tidy_edges
+from .phrases import after_owner, tidy_edges, word_start
 
 _MARKS = ("SS", "SF", "SP", "SE", "SW")
 
@@ -53,46 +54,53 @@ class Result(TypedDict):
     edits: NotRequired[list[Edit]]
 
 
-def _described(analysis: Analysis, cluster: list[Mention], taken: set[Span]) -> ClusterResult | None:
-    text, cluster = analysis.clean, sorted(cluster)
-    phrases = [analysis.morphemes[mention.first : mention.last + 1] for mention in cluster]
-    spans = [(analysis.morphemes[m.first].start, analysis.morphemes[m.last + m.after].end) for m in cluster]
-    mentions: list[MentionResult] = []
-    kept = []
-    for mention, phrase, span in zip(cluster, phrases, tidy_edges(text.text, spans, analysis.names), strict=True):
-        start, end = text.source_span(*span)
-        if (start, end) not in taken:  # Tidying can make two spans one.
-            taken.add((start, end))
-            kept.append(phrase)
-            mentions.append(
-                {"text": text.source[start:end], "start": start, "end": end, "score": round(mention.score, 4)}
-            )
-    if len(mentions) < min(len(cluster), 2):
-        return None
-    return {"name": best_name([mention["text"] for mention in mentions], kept), "mentions": mentions}
+# A mention as the caller sees it, as it was found, and its span in the clean text.
+Placed = tuple[MentionResult, Mention, Span]
+
+
+def _span(analysis: Analysis, mention: Mention) -> Span:
+    return analysis.morphemes.starts[mention.first], analysis.morphemes.ends[mention.last + mention.after]
+
+
+def _placed(analysis: Analysis, cluster: list[Mention], spans: list[Span], taken: set[Span]) -> list[Placed]:
+    """Empty where too few are left to make a cluster, since tidying can make two spans one."""
+    text, placed = analysis.clean, list[Placed]()
+    for mention, span in zip(cluster, tidy_edges(text.text, spans, analysis.names), strict=True):
+        start, end = in_source = text.source_span(*span)
+        if in_source not in taken:
+            taken.add(in_source)
+            score = round(mention.score, 4)
+            placed.append(({"text": text.source[start:end], "start": start, "end": end, "score": score}, mention, span))
+    return placed if len(placed) >= min(len(cluster), 2) else []
+
+
+def _likeliest_name(analysis: Analysis, placed: list[Placed]) -> str:
+    phrases = [(mention.first, mention.last + 1) for _, mention, _ in placed]
+    return best_name(analysis.morphemes, [own["text"] for own, _, _ in placed], phrases)
 
 
 def describe(analysis: Analysis, clusters: list[list[Mention]]) -> Result:
     taken: set[Span] = set()
-    described = filter(None, (_described(analysis, cluster, taken) for cluster in clusters))
+    described: list[ClusterResult] = []
+    for cluster in map(sorted, clusters):
+        if placed := _placed(analysis, cluster, [_span(analysis, mention) for mention in cluster], taken):
+            described.append({"name": _likeliest_name(analysis, placed), "mentions": [own for own, _, _ in placed]})
     return {"clusters": sorted(described, key=lambda cluster: cluster["mentions"][0]["start"])}
 
 
 def _predicate_span(analysis: Analysis, head: int) -> Span:
     """The word that holds the ending, without the marks around it."""
-    morphemes, first = analysis.morphemes, analysis.heads[head].morpheme
-    end = morphemes[first].end
-    while (
-        first and morphemes[first - 1].end >= morphemes[first].start and not morphemes[first - 1].tag.startswith(_MARKS)
-    ):
+    starts, ends, tags = analysis.morphemes.starts, analysis.morphemes.ends, analysis.morphemes.tags
+    first = last = analysis.heads[head].morpheme
+    while first and ends[first - 1] >= starts[first] and not tags[first - 1].startswith(_MARKS):
         first -= 1
-    return analysis.clean.source_span(morphemes[first].start, max(end, morphemes[first].start + 1))
+    return analysis.clean.source_span(starts[first], max(ends[last], starts[first] + 1))
 
 
 def _quotations(analysis: Analysis, entities: list[Found]) -> list[QuotationResult]:
     assert analysis.page is not None
     speakers = {
-        analysis.morphemes[analysis.heads[spoken.head].morpheme].start: (number, round(spoken.score, 4))
+        analysis.morphemes.starts[analysis.heads[spoken.head].morpheme]: (number, round(spoken.score, 4))
         for number, entity in enumerate(entities)
         for spoken in entity.quotations
     }
@@ -103,19 +111,27 @@ def _quotations(analysis: Analysis, entities: list[Found]) -> list[QuotationResu
     return quotations
 
 
-def describe_entities(analysis: Analysis, found: list[Found], options: Options) -> Result:
+def _own_span(analysis: Analysis, mention: Mention) -> Span:
+    text, (start, end) = analysis.clean.text, _span(analysis, mention)
+    return word_start(text, after_owner(text, analysis.morphemes, mention.first, mention.last + 1, start, end)), end
+
+
+def describe_entities(analysis: Analysis, found: Iterable[Found], options: Options) -> Result:
     taken: set[Span] = set()
-    described, namer = [], Namer(analysis)
+    described: list[tuple[ClusterResult, Found]] = []
+    namer = Namer(analysis)
     for entity in found:
-        is_pointed_to = (options.dropped and entity.dropped) or (options.speakers and entity.quotations)
-        is_wanted = len(entity.mentions) > 1 or is_pointed_to or entity.name in options.known
-        if not is_wanted and not (options.singletons and entity.mentions[0].score >= 0.5):
-            continue
-        mentions = [m._replace(first=own_start(analysis.morphemes, m.first, m.last)) for m in entity.mentions]
-        if cluster := _described(analysis, mentions, taken):
-            cluster["name"] = entity.name or namer.as_written(cluster["mentions"], entity.type) or cluster["name"]
-            if entity.type:
-                cluster = {"name": cluster["name"], "type": entity.type, "mentions": cluster["mentions"]}
+        if placed := _placed(analysis, entity.mentions, [_own_span(analysis, m) for m in entity.mentions], taken):
+            mentions = [own for own, _, _ in placed]
+            name = entity.name or namer.as_written(
+                [own["text"] for own in mentions], [p[2] for p in placed], entity.type
+            )
+            name = name or _likeliest_name(analysis, placed)
+            cluster: ClusterResult = (
+                {"name": name, "type": entity.type, "mentions": mentions}
+                if entity.type
+                else {"name": name, "mentions": mentions}
+            )
             described.append((cluster, entity))
     described.sort(key=lambda pair: pair[0]["mentions"][0]["start"])
     result: Result = {"clusters": [cluster for cluster, _ in described]}

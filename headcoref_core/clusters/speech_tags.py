@@ -13,36 +13,39 @@ _SAYING = frozenset(
     "밝히 전하 설명 강조 주장 받 잇 꾸짖 재촉 인사 내뱉 쏘아붙이 끼어들 거들".split()
 )
 _REACH = 14
+_BEFORE, _AFTER = CUES.index("narrated subject"), CUES.index("narrated subject after")
 
 
 def _says(morphemes: Morphemes, subject: int) -> tuple[bool, int]:
     """Whether its clause has a verb of saying, and the morpheme at which that clause ends."""
     says = False
     for at in range(subject + 1, min(subject + _REACH, len(morphemes))):
-        if morphemes[at].tag == "SF" or morphemes[at].form in '“"「『':
+        if morphemes.tags[at] == "SF" or morphemes.forms[at] in '“"「『':
             return says, at
-        says |= morphemes[at].form in _SAYING
+        says |= morphemes.forms[at] in _SAYING
     return says, subject + _REACH
 
 
 def find_speech_tags(layout: Layout, heads: np.ndarray) -> np.ndarray:
     """[heads, tags]: for a quotation, or a head in one, the subject of each tag or NONE."""
-    talk, morphemes = layout.discourse, layout.analysis.morphemes
-    assert talk is not None
-    by_quotation = np.full((int(talk.quotations.max(initial=NONE)) + 2, len(SPEECH_TAGS)), NONE)
-    columns = [CUES.index("narrated subject"), CUES.index("narrated subject after")]
-    for mark in np.flatnonzero(talk.kinds == HeadKind.QUOTATION).tolist():
+    talk, page, morphemes = layout.discourse, layout.analysis.page, layout.analysis.morphemes
+    assert talk is not None and page is not None
+    quotations = len(page.quotations)
+    if not quotations:
+        return np.full((len(heads), len(SPEECH_TAGS)), NONE, np.int32)
+    by_quotation = np.full((quotations + 1, len(SPEECH_TAGS)), NONE, np.int32)
+    for mark in np.flatnonzero(talk.kinds == HeadKind.QUOTATION.value).tolist():
         opening, closing = layout.analysis.heads[mark].morpheme, layout.analysis.heads[mark].partner or 0
-        (before, after), tags = talk.cues[mark, columns].tolist(), by_quotation[talk.quotations[mark]]
-        subject = int(layout.heads[after])
+        before, after = talk.cues.item(mark, _BEFORE), talk.cues.item(mark, _AFTER)
+        tags, subject = by_quotation[talk.quotations[mark]], layout.heads.item(after)
         is_near = (
             after != NONE
             and subject - closing < _REACH
-            and all(m.tag not in ("SF", "SS") for m in morphemes[closing + 1 : subject])
+            and {"SF", "SS"}.isdisjoint(morphemes.tags[closing + 1 : subject])
         )
         if is_near and _says(morphemes, subject)[0]:
             tags[int(talk.lines[after] != talk.lines[mark])] = after
         if before != NONE:
-            says, end = _says(morphemes, int(layout.heads[before]))
+            says, end = _says(morphemes, layout.heads.item(before))
             tags[2] = before if says and opening - end <= 1 else NONE
     return by_quotation[talk.quotations[heads]]
