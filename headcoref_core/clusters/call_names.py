@@ -18,6 +18,8 @@ HONORIFICS = ("씨", "군", "양", "님")
 _ENDINGS = (*HONORIFICS, "이")
 _HANGUL = re.compile("[가-힣]+")
 _SHORT_WORD = re.compile("(?<![가-힣])[가-힣]{2,3}$")
+# The 이 that ends a name may have been taken for this kind of pronoun.
+_THING = HeadKind.THING.value
 _LEAST_MENTION = 0.01
 # Someone who is named in full once, where the given name stands this often, is not who it means.
 _PASSER_BY = 50
@@ -37,8 +39,8 @@ def _persons(layout: Layout, is_mention: np.ndarray, is_person: np.ndarray) -> t
     """The words that mostly stand for a person, and those that are used as only a name is: 형식 씨, 형식이가."""
     assert layout.discourse is not None
     mentions, people, addressed = defaultdict[str, float](float), defaultdict[str, float](float), set()
-    heads, roles = layout.analysis.heads, layout.discourse.roles
-    [nouns] = ((layout.discourse.kinds == NOUN) & (is_mention > _LEAST_MENTION)).nonzero()
+    heads, kinds, roles = layout.analysis.heads, layout.discourse.kinds, layout.discourse.roles
+    [nouns] = (((kinds == NOUN) | (kinds == _THING)) & (is_mention > _LEAST_MENTION)).nonzero()
     for number, weight, person in zip(*(a.tolist() for a in (nouns, is_mention[nouns], is_person[nouns])), strict=True):
         head = heads[number]
         # A name before its title is no mention by itself, so the title speaks for it.
@@ -105,7 +107,7 @@ def names_in_disguise(layout: Layout, call_names: Collection[str]) -> list[int]:
     heads = layout.analysis.heads
     return [
         number
-        for number in (layout.discourse.kinds == HeadKind.THING.value).nonzero()[0].tolist()
+        for number in (layout.discourse.kinds == _THING).nonzero()[0].tolist()
         if heads[number].string == "이"
         and f"{_letters_before(layout.analysis, heads[number].morpheme)}이" in call_names
     ]
