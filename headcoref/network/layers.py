@@ -144,11 +144,12 @@ class PairFeatures(nn.Module):
         self.output = nn.Linear(size, 1)
 
     def _distance_scores(self, sources: Tensor, batch: LinkBatch) -> Tensor:
-        scores = []
+        # ONNX Runtime copies whole rows quickly, and single numbers slowly.
+        scores, by_column = [], sources.transpose(1, 2)
         own, others = (batch.head_places + _FARTHEST).unbind(-1), batch.candidate_places.unbind(-1)
         for kind, columns in enumerate(torch.as_tensor(self.columns, device=sources.device)):
             gaps = (own[kind][:, :, None] - others[kind][:, None]).clamp(0, 2 * _FARTHEST)
-            scores.append(sources.index_select(2, columns).gather(2, gaps))
+            scores.append(by_column.index_select(1, columns).transpose(1, 2).gather(2, gaps))
         return reduce(torch.add, scores)
 
     def forward(self, sources: Tensor, targets: Tensor, batch: LinkBatch) -> Tensor:
