@@ -16,7 +16,8 @@ from .runtime.given_results import checked_result
 from .runtime.resolver import Resolver
 from .text.analysis import Passage, Span
 
-DEFAULT_BATCH_SIZE = 32
+# Stages overlap only within a batch, so even one of short texts must hold several calls of the network.
+DEFAULT_BATCH_SIZE = 128
 # A batch also closes at this many characters, so that a list of novels is not all analysed at once.
 BATCH_CHARACTERS = 300_000
 _MISSING = object()
