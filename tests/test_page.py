@@ -73,7 +73,7 @@ def test_each_kind_of_question_is_a_head():
 def cues_of(text, kind, nth=0):
     layout = layout_of(text, PAGE)
     heads = layout.analysis.heads
-    row = layout.discourse.cues[np.flatnonzero(layout.discourse.kinds == kind)[nth]]
+    row = layout.discourse.cues(np.flatnonzero(layout.discourse.kinds == kind)[nth])
     return {name: heads[at].string or heads[at].kind.name for name, at in zip(CUES, row, strict=True) if at >= 0}
 
 

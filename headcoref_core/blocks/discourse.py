@@ -59,7 +59,13 @@ class Discourse:
     speakers: np.ndarray  # one number for each name before a turn, or NONE
     quotations: np.ndarray  # an index into the page's quotations, or NONE
     labels: np.ndarray  # [turns], the head of each speaker's name, or NONE
-    cues: np.ndarray  # [heads, cues], another head or NONE
+    # Most heads are nouns, which have no cues and share row 0.
+    cue_rows: np.ndarray
+    cue_table: np.ndarray  # [1 + heads that ask, cues]
+
+    def cues(self, heads: int | slice | np.ndarray) -> np.ndarray:
+        """[heads, cues]: another head, or NONE."""
+        return self.cue_table[self.cue_rows[heads]]
 
     def voices(self) -> np.ndarray:
         """Equal for heads in one mouth, near for quotations that are near, and far from the narrator's 0."""
@@ -199,16 +205,20 @@ def follow_discourse(analysis: Analysis, starts: np.ndarray) -> Discourse:
     names: dict[str, int] = {}
     speakers = np.array([names.setdefault(text[t.name_start : t.name_end], len(names)) for t in page.turns], int)
     turns = inside(starts, [(turn.start, turn.end) for turn in page.turns])
+    kinds = np.fromiter([head.kind for head in heads], int)
+    asking, cue_rows = kinds.nonzero()[0], np.zeros(len(heads), np.int32)
+    cue_rows[asking] = np.arange(1, 1 + len(asking))
     talk = Discourse(
-        kinds=np.fromiter([head.kind for head in heads], int),
+        kinds=kinds,
         roles=np.fromiter([_role(morphemes, head.morpheme) if head.string else 0 for head in heads], int),
         lines=np.array(page.lines).searchsorted(starts, "right"),
         turns=turns,
         speakers=_take(speakers, turns),
         quotations=inside(starts, page.quotations),
         labels=_labels(starts, page.turns),
-        cues=np.full((len(heads), len(CUES)), NONE, np.int32),
+        cue_rows=cue_rows,
+        cue_table=np.full((1 + len(asking), len(CUES)), NONE, np.int32),
     )
-    if len(asking := talk.kinds.nonzero()[0]):
-        talk.cues[asking] = _cues(talk, asking, speakers)
+    if len(asking):
+        talk.cue_table[1:] = _cues(talk, asking, speakers)
     return talk

@@ -60,7 +60,7 @@ def cue_columns(layout: Layout, block: Block) -> np.ndarray | None:
     """[heads, cues]: each cue's place among the block's candidates, or -1."""
     if layout.discourse is None:
         return None
-    cues = layout.discourse.cues[block.heads]
+    cues = layout.discourse.cues(block.heads)
     columns = block.candidates.searchsorted(cues)
     return np.where(block.candidates.take(columns, mode="clip") == cues, columns, -1)
 

@@ -98,7 +98,7 @@ def _with_cues(memory: list[int], own: slice, talk: Discourse | None) -> list[in
     """A long speech must still reach its speaker's name."""
     if talk is None:
         return memory
-    cues = talk.cues[own]
+    cues = talk.cues(own)
     return sorted({*memory, *cues[(cues > NONE) & (cues < own.start)].tolist()})
 
 

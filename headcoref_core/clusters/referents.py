@@ -164,7 +164,7 @@ class Referents:
     def resolve(self, choose: Choose) -> Iterator[Referent]:
         heads = self.answers.heads
         tags = find_speech_tags(self.nouns.layout, heads)
-        looked_at = np.concatenate([self.answers.others, self.talk.cues[heads], tags], 1)
+        looked_at = np.concatenate([self.answers.others, self.talk.cues(heads), tags], 1)
         for row, head in enumerate(numbers(heads)):
             if head in self.nouns.entity_of:
                 continue

@@ -36,7 +36,7 @@ def find_speech_tags(layout: Layout, heads: np.ndarray) -> np.ndarray:
     by_quotation = np.full((quotations + 1, len(SPEECH_TAGS)), NONE, np.int32)
     for mark in np.flatnonzero(talk.kinds == HeadKind.QUOTATION.value).tolist():
         opening, closing = layout.analysis.heads[mark].morpheme, layout.analysis.heads[mark].partner or 0
-        before, after = talk.cues.item(mark, _BEFORE), talk.cues.item(mark, _AFTER)
+        before, after = map(talk.cues(mark).item, (_BEFORE, _AFTER))
         tags, subject = by_quotation[talk.quotations[mark]], layout.heads.item(after)
         is_near = (
             after != NONE
