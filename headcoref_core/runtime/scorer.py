@@ -72,12 +72,13 @@ class KeptTargets:
 
     def of_candidates(self, block: Block, own: np.ndarray) -> np.ndarray:
         """[candidates, width], given the block's own. Blocks must ask in order."""
-        earlier = np.array([self.rows.pop(head) for head in block.candidates[: -len(own)].tolist()], own.dtype)
-        targets = np.concatenate([earlier.reshape(-1, own.shape[1]), own])
-        lasting = self._needed_until[block.candidates] > block.heads.stop
-        # A view would keep its whole block alive.
-        self.rows.update(zip(block.candidates[lasting].tolist(), map(np.copy, targets[lasting]), strict=True))
-        return targets
+        earlier = block.candidates[: -len(own)]
+        rows = np.array([self.rows[head] for head in earlier.tolist()], own.dtype).reshape(-1, own.shape[1])
+        for head in earlier[self._needed_until[earlier] == block.heads.stop].tolist():
+            del self.rows[head]
+        for at in np.flatnonzero(self._needed_until[block.heads] > block.heads.stop).tolist():
+            self.rows[block.heads.start + at] = own[at].copy()  # A view would keep its whole block alive.
+        return np.concatenate([rows, own])
 
 
 def _blocks_of(layouts: Iterable[Layout]) -> Iterator[tuple[Layout, Block, KeptTargets]]:
