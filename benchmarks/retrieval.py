@@ -104,11 +104,13 @@ def variants(articles: list[Article], arguments: argparse.Namespace) -> dict[str
         arguments.results.write_text(json.dumps(results))
     results, spans = json.loads(arguments.results.read_text())[: len(texts)], [own.sentences for own in articles]
     found = coref.chunks(texts, spans, result=results, dropped=config.use_dropped, confidence=arguments.confidence)
+    unlinked = coref.chunks(texts, spans, result=[[] for _ in texts])
     return {
         "Raw": [own.text[start:end] for own in articles for start, end in own.sentences],
         "Title alone": [f"{own.title}\n{own.text[start:end]}" for own in articles for start, end in own.sentences],
         "text": [chunk["text"] for chunks in found for chunk in chunks],
         "indexed": [chunk["indexed"] for chunks in found for chunk in chunks],
+        "indexed, no links": [chunk["indexed"] for chunks in unlinked for chunk in chunks],
     }
 
 

@@ -13,6 +13,7 @@ REPORT = labelled(
     "# 올해의 기업\n\n## 연혁\n\n**[한빛전자]1**는 수원에서 문을 열었다. [이 회사]1는 [내년]3에 상장한다.\n\n"
     '## 경영진\n\n[김민준 대표]2가 [내년]3까지 맡는다. [김 대표]2는 "간다. 곧 온다."고 말했다.\n\n```\n# 주석\n```\n',
 )
+INDEXED = "세종은 조선의 임금이다.\n세종, 조선"
 RESULT = {
     "clusters": [
         {"type": kind, "mentions": [{"start": start, "end": end} for start, end in spans]}
@@ -26,8 +27,8 @@ def test_chunks_stand_alone(coref):
     assert (first["text"], first["entities"][0], first["edits"]) == (SEJONG[:15], "세종", [])
     assert (second["text"], second["entities"]) == ("세종은 조선의 임금이다.", ["세종", "조선"])
     assert second["edits"] == [{"start": 0, "end": 2, "replacement": "세종은"}]
-    assert second["indexed"] == second["text"]
-    assert (torn["text"], torn["indexed"]) == (SEJONG[:17], SEJONG[:17])
+    assert second["indexed"].startswith(INDEXED)
+    assert (torn["text"], torn["indexed"].split("\n")[0]) == (SEJONG[:17], SEJONG[:17])
 
 
 def test_a_text_is_cut_by_its_headings_and_sentences(coref):
@@ -39,8 +40,8 @@ def test_a_text_is_cut_by_its_headings_and_sentences(coref):
         '김 대표는 "간다. 곧 온다."고 말했다.',
         "```\n# 주석\n```",
     ]
-    assert chunks[1]["indexed"] == "올해의 기업\n연혁\n한빛전자는 내년에 상장한다."
-    assert chunks[3]["indexed"] == '올해의 기업\n경영진\n김민준 대표는 "간다. 곧 온다."고 말했다.'
+    assert chunks[1]["indexed"] == "올해의 기업\n연혁\n한빛전자는 내년에 상장한다.\n한빛전자, 수원"
+    assert chunks[3]["indexed"] == '올해의 기업\n경영진\n김민준 대표는 "간다. 곧 온다."고 말했다.\n김민준 대표'
     assert chunks[4]["headings"] == ["올해의 기업", "경영진"]
     assert [(own["entities"], own["entity_types"]) for own in chunks[:2]] == [
         (["한빛전자", "수원"], ["organisation", None]),
@@ -63,7 +64,22 @@ def test_numbered_headings_nest_and_lists_are_none(coref):
 def test_a_name_too_doubtful_to_write_in_stands_beside_the_chunk(coref):
     clusters = [{"mentions": [{"start": 0, "end": 2}, {"start": 16, "end": 17, "score": 0.55}]}]
     [own] = coref.chunks(SEJONG, [(16, 28)], result=clusters)
-    assert (own["text"], own["indexed"]) == ("그는 조선의 임금이다.", "그는 조선의 임금이다.\n세종")
+    assert (own["text"], own["indexed"]) == ("그는 조선의 임금이다.", "그는 조선의 임금이다.\n세종, 조선, 훈민정음")
+
+
+def test_a_chunk_carries_the_names_of_its_own_paragraph_only(coref):
+    text = "서울 여행\n부산에서 떠났다. 길이 막혔다.\n서울 여행은 즐거웠다. 대전에도 들렀다."
+    assert [own["indexed"] for own in coref.chunks(text, result=[], size=1)] == [
+        "서울 여행\n부산에서 떠났다.\n서울, 부산",
+        "서울 여행\n길이 막혔다.\n부산",
+        "서울 여행\n서울 여행은 즐거웠다.\n서울",
+        "서울 여행\n대전에도 들렀다.\n대전, 서울",
+    ]
+
+
+def test_a_long_paragraph_carries_only_nearby_names(coref):
+    text = "부산에서 떠났다. " + "길이 막혔다. " * 200 + "대전에서 쉬었다. 비가 왔다."
+    assert coref.chunks(text, ["비가 왔다."], result=[])[0]["indexed"] == "비가 왔다.\n대전"
 
 
 def test_several_texts_give_a_list_each(coref):
@@ -124,11 +140,12 @@ def test_the_command_writes_a_line_a_chunk(cli, tmp_path):
         "id": "a",
         "chunk": 1,
         "start": 16,
-        "indexed": "세종은 조선의 임금이다.",
+        "text": "세종은 조선의 임금이다.",
         "url": "x",
         "input_start": "1418",
     }
     assert wanted.items() <= second.items() and "body" not in second
+    assert second["indexed"].startswith(INDEXED)
 
 
 @pytest.mark.slow
@@ -144,14 +161,12 @@ def test_langchain_with_its_own_splitters(coref):
     )
     for transformer in (CorefTransformer(splitter, coref), CorefTransformer(coref=coref, size=20)):
         _, second = transformer.transform_documents(documents)
-        assert second.page_content == "세종은 조선의 임금이다."
+        assert second.page_content.startswith(INDEXED)
         assert {"source": "a", "start": 16, "end": 28, "entities": ["세종", "조선"]}.items() <= second.metadata.items()
     by_heading = CorefTransformer(splitters.MarkdownHeaderTextSplitter([("##", "part")]), coref)
     [own] = by_heading.transform_documents([Document(f"## 임금\n\n{SEJONG[:15]}\n\n{SEJONG[16:]}")])
-    assert (own.page_content, own.metadata["part"]) == (
-        "세종은 훈민정음을 만들었다.\n\n세종은 조선의 임금이다.",
-        "임금",
-    )
+    assert own.page_content.startswith("임금\n세종은 훈민정음을 만들었다.\n\n세종은 조선의 임금이다.\n세종, ")
+    assert own.metadata["part"] == "임금"
 
 
 @pytest.mark.slow
@@ -167,5 +182,5 @@ def test_llamaindex_with_its_own_splitter(coref):
     document = core.Document(text=SEJONG, id_="a")
     for step in (CorefTransformation(splitter, coref), CorefTransformation(coref=coref, size=20)):
         _, second = IngestionPipeline(transformations=[step]).run(documents=[document])
-        assert second.get_content("embed") == "세종은 조선의 임금이다."
+        assert second.get_content("embed").startswith(INDEXED)
         assert (second.ref_doc_id, second.start_char_idx, second.metadata["entities"]) == ("a", 16, ["세종", "조선"])

@@ -33,11 +33,18 @@ _TYPES_OF_PRONOUN = {
     **dict.fromkeys(PRONOUNS[HeadKind.PLACE], frozenset({"place", "organisation", "thing", "event"})),
     **dict.fromkeys(POINTING_DAYS, frozenset({"date"})),
 }
+# 그날 is no name for a year, nor 그해 for a day.
+_OTHER_UNITS = {
+    "날": re.compile("(?:[년해달월주]|년[대도]|세기|봄|여름|가을|겨울)$"),
+    "달": re.compile("(?:[년해일날주]|년[대도]|세기)$"),
+    "해": re.compile("(?:[월달일날주]|년대|세기)$"),
+}
+_POINTING_TIME = re.compile("(?:[이그]|같은) ?([날달해])")
 # With these, a pointing word belongs to an idiom or stands for a whole clause.
 _SET_PHRASE = re.compile(
     r"[그이]와\s?(?:같|마찬가지|관련|달리|반대로|동시에|더불어|아울러|별[도개])|그야말로|그도 그럴|그로 (?:인|말미)|"
     r"이(?:에|로써|로 (?:인|말미)|와 함께|를 (?:위|통|계기|두고|바탕|토대))|그(?:것|거)도 모자라|"
-    r"[그이]\s(?:사건\s+[가-힣]|(?:경우|때|밖|외|결과|동안|사이|다음|뒤|후|전|정도|바람)(?:[에은는의로도]|\b))"
+    r"[그이]\s(?:사건\s+[가-힣]|(?:경우|때|밖|외|결과|동안|사이|다음|뒤|후|전|정도|바람|자리)(?:[에은는의로도]|\b))"
 )
 
 
@@ -55,6 +62,8 @@ def type_shown(words: str) -> str | None:
 
 def _noun_agrees(words: str, name: str, kind: str | None, described_as: str) -> bool:
     noun = words.split()[-1].removesuffix("들")
+    if _NOUNS["person"].search(f" {noun}") and name.endswith("들"):
+        return False  # 그 학생 is one of 학생들.
     if noun in described_as:
         return True
     own, kind = type_shown(f" {noun}"), "person" if kind in PERSON_TYPES else kind or type_shown(name)
@@ -73,6 +82,8 @@ def agrees(words: str, form: Form, name: str, kind: str | None, described_as: st
             kind in PERSON_TYPES or (kind is None and type_shown(name) != "organisation") or form is not Form.PRONOUN
         )
         return is_several(name, kind) or not is_one
+    if (time := _POINTING_TIME.fullmatch(words)) and _OTHER_UNITS[time[1]].search(name):
+        return False
     if form is Form.PRONOUN and not is_its:
         if words in _TYPES_OF_PRONOUN:
             is_person = _TYPES_OF_PRONOUN[words] <= PERSON_TYPES

@@ -17,6 +17,8 @@ from .rewriter import Rewriter
 
 # A wrong name beside a chunk does less harm than one written into it, so a likelier-than-not link is enough.
 _LIKELY = 0.5
+# How many of a paragraph's names go with a later chunk of it, and from how many characters back at most.
+_CARRIED, _REACH = 8, 1000
 
 
 class Chunk(TypedDict):
@@ -37,21 +39,23 @@ class Reference(NamedTuple):
     name: str
     type: str | None
     is_entity: bool
+    # It has no name or noun of its own, as a pronoun or a dropped subject.
+    leans: bool
 
 
-def _to_clusters(rewriter: Rewriter) -> Iterator[tuple[int, int]]:
-    """The last clean character of each mention, predicate and quotation mark that is sure enough, with its cluster."""
+def _to_clusters(rewriter: Rewriter) -> Iterator[tuple[int, int, bool]]:
+    """The last clean character of each sure mention, predicate and quotation mark, its cluster, and if it leans."""
     terms = {phrase.end for phrase in rewriter.phrases if phrase.form is Form.TERM}
     for phrase in rewriter.phrases:
         if (phrase.end in terms and phrase.form is not Form.TERM) or (name := rewriter.name_of(phrase.cluster)) is None:
             continue
         is_named = name.text in rewriter.words_of(phrase)
         if is_named or (phrase.score >= _LIKELY and fits(rewriter, phrase, name.naming)):
-            yield phrase.end - 1, phrase.cluster
-    yield from ((own.end - 1, own.cluster) for own in rewriter.omissions if own.score >= _LIKELY)
+            yield phrase.end - 1, phrase.cluster, phrase.form is not None
+    yield from ((own.end - 1, own.cluster, True) for own in rewriter.omissions if own.score >= _LIKELY)
     for start, quotation in rewriter.speakers.items():
         if quotation["cluster"] is not None and quotation["score"] >= _LIKELY:
-            yield start, quotation["cluster"]
+            yield start, quotation["cluster"], True
 
 
 def _lone_names(rewriter: Rewriter) -> Iterator[Span]:
@@ -72,16 +76,37 @@ def _lone_names(rewriter: Rewriter) -> Iterator[Span]:
 
 def _references(rewriter: Rewriter, noun_types: Mapping[int, str]) -> list[Reference]:
     references, locate = [], rewriter.clean.source_span
-    for at, cluster in _to_clusters(rewriter):
+    for at, cluster, leans in _to_clusters(rewriter):
         kind = rewriter.types[cluster]
         if (name := rewriter.name_of(cluster)) is not None:
-            references.append(
-                Reference(locate(at, at + 1)[1] - 1, name.text, kind, name.naming.is_proper and kind != "date")
-            )
+            is_entity = name.naming.is_proper and kind != "date"
+            references.append(Reference(locate(at, at + 1)[1] - 1, name.text, kind, is_entity, leans))
     for start, end in _lone_names(rewriter):
-        last = locate(start, end)[1]
-        references.append(Reference(last - 1, " ".join(rewriter.text[start:end].split()), noun_types.get(last), True))
+        last, words = locate(start, end)[1], " ".join(rewriter.text[start:end].split())
+        references.append(Reference(last - 1, words, noun_types.get(last), is_entity=True, leans=False))
     return sorted(references, key=lambda reference: reference.at)
+
+
+def _between(references: list[Reference], start: int, end: int) -> list[Reference]:
+    first, last = (bisect_left(references, at, key=lambda reference: reference.at) for at in (start, end))
+    return references[first:last]
+
+
+def _entities(references: list[Reference]) -> dict[str, str | None]:
+    """Each one's type, by its name."""
+    types: dict[str, str | None] = {}
+    for reference in (own for own in references if own.is_entity):
+        types[reference.name] = types.get(reference.name) or reference.type
+    return types
+
+
+def _carried_names(rewriter: Rewriter, references: list[Reference], opening: int) -> list[str]:
+    """The first names of the paragraph that a chunk starts in. They say what the paragraph is about."""
+    line = rewriter.page.lines[bisect_right(rewriter.page.lines, opening) - 1]
+    if not line < opening < len(rewriter.text):
+        return []
+    start, end = rewriter.clean.source_span(max(line, opening - _REACH), opening)
+    return list(_entities(_between(references, start, end)))[:_CARRIED]
 
 
 def cut_chunks(
@@ -93,10 +118,8 @@ def cut_chunks(
     references = _references(rewriter, noun_types)
     chunks = []
     for start, end in cut_by_sentences(rewriter.analysis, headings, size) if spans is None else spans:
-        first, last = (bisect_left(references, at, key=lambda reference: reference.at) for at in (start, end))
-        types: dict[str, str | None] = {}
-        for reference in (own for own in references[first:last] if own.is_entity):
-            types[reference.name] = types.get(reference.name) or reference.type
+        inside = _between(references, start, end)
+        types = _entities(inside)
         # The chunk's first word decides, since a heading's own markup comes before it.
         opening = rewriter.clean.clean_span(start, end)[0]
         above = bisect_right(headings, opening, key=lambda heading: heading.start)
@@ -105,15 +128,17 @@ def cut_chunks(
             edits_inside(edits, start, end),
             apply_edits(source, edits_inside(expansions, start, end), start, end),
         )
-        lines = [*(heading for heading in path if heading not in body), body]
-        said = "\n".join(lines)
-        leant_on = dict.fromkeys(r.name for r in references[first:last] if r.name not in said)
+        holds_heading = above and opening == headings[above - 1].start
+        said = "\n".join([*(path[:-1] if holds_heading else path), body])
+        leant_on = [reference.name for reference in inside if reference.leans and reference.name not in said]
+        # The chunk's own names are said again, so that they weigh more than those that are only carried.
+        names = dict.fromkeys([*leant_on, *types, *_carried_names(rewriter, references, opening)])
         chunks.append(
             Chunk(
                 start=start,
                 end=end,
                 text=apply_edits(source, own, start, end),
-                indexed=said + (f"\n{', '.join(leant_on)}" if leant_on else ""),
+                indexed=said + (f"\n{', '.join(names)}" if names else ""),
                 headings=path,
                 entities=list(types),
                 entity_types=list(types.values()),

@@ -1,6 +1,7 @@
 """Reasons to leave a mention alone, whatever its score. A wrong name is worse than none."""
 
 import re
+from bisect import bisect_left
 
 from ..clusters.forms import Form
 from ..clusters.naming import Naming
@@ -9,7 +10,7 @@ from ..text.analysis import morphemes_in
 from ..text.labels import PERSON_TYPES
 from ..text.outline import span_at
 from ..text.pronouns import GENDERED, PRONOUNS, HeadKind
-from .agreement import agrees, is_set_phrase
+from .agreement import agrees, is_set_phrase, is_several
 from .reading import ALWAYS, Omission, Phrase, Reading
 
 _IN_THE_TALK = frozenset().union(*(PRONOUNS[HeadKind[kind]] for kind in ("FIRST", "SECOND", "WE", "YOU_ALL")))
@@ -17,6 +18,16 @@ _IN_THE_TALK = frozenset().union(*(PRONOUNS[HeadKind[kind]] for kind in ("FIRST"
 _FRAME, _DESCRIPTION = 30, 12
 # How many of a cluster's earlier mentions are looked through.
 _RECENT = 20
+# In characters: how far around a line of dialogue people take turns.
+_SCENE = 200
+_TOLD = re.compile(
+    r"""(?:\([^()]{0,60}\))?['"’”)]{0,2} ?(?:[,·]|이?라[고는 ]|으?로 (?:알려|불|유명)|이(?:다|고|며)|[다며]\b)"""
+)
+
+
+def _is_its(reading: Reading, phrase: Phrase) -> bool:
+    """True for 그 in 그 기능."""
+    return reading.words_of(phrase) == "그" and not reading.tail(phrase.end)[0]
 
 
 def _adds_nothing(reading: Reading, phrase: Phrase, name: str) -> bool:
@@ -26,6 +37,7 @@ def _adds_nothing(reading: Reading, phrase: Phrase, name: str) -> bool:
     around = reading.text[max(phrase.start - len(name), 0) : phrase.end + len(name)]
     return (
         name in reading.text[phrase.start : phrase.end]
+        or (" " in (words := reading.words_of(phrase)) and words.replace(" ", "") in name.split())  # 이 선배, 이선배
         or (phrase.form not in (*ALWAYS, Form.FIRST_PERSON) and name in around)
         or reading.text.startswith((f" {name}", f"({name}"), phrase.end)
         or reading.text.endswith((f"{name} ", f"{name}("), 0, phrase.start)
@@ -43,6 +55,20 @@ def _is_someone_else(reading: Reading, phrase: Phrase) -> bool:
             is_last = verb is not None and next((t for t in tags[verb:] if t[0] == "E" and t != "EP"), "") == "EF"
             return is_last and (tags[0] == "JKO" or tags[: (verb or 0) + 1] == ["JKG", "NNG", "VCP"])
     return False
+
+
+def _is_named_later(reading: Reading, phrase: Phrase, name: str) -> bool:
+    """A topic is not named again in its own sentence: 그는 민준의 손을 잡았다."""
+    if reading.tail(phrase.end)[2] != "는":
+        return False
+    later = reading.phrases_in(phrase.end, min(reading.sentence_at(phrase.start)[1], phrase.end + _FRAME))
+    return any(
+        p.cluster == phrase.cluster
+        and reading.words_of(p) in name
+        and p.form is None
+        and not reading.is_speech(p.start)
+        for p in later
+    )
 
 
 def _speaks_at(reading: Reading, cluster: int, at: int) -> bool:
@@ -67,6 +93,11 @@ def _proper_nouns(reading: Reading, start: int, end: int) -> list[str]:
     return [m.form for m in morphemes if m.tag in NAME_TAGS] if mention_kind(morphemes) == "name" else []
 
 
+def _is_told(reading: Reading, phrase: Phrase) -> bool:
+    """Whether a name is given as what someone is also called: 호는 X, Y이다; X로 알려졌다."""
+    return bool(_TOLD.match(reading.text, phrase.end))
+
+
 def was_called_otherwise(reading: Reading, cluster: int, at: int, name: Naming) -> bool:
     """Whether the last name before a place is another person's, as when two were taken for one."""
     if name.is_given or reading.types[cluster] not in (*PERSON_TYPES, None):
@@ -74,7 +105,7 @@ def was_called_otherwise(reading: Reading, cluster: int, at: int, name: Naming) 
     names = (
         _proper_nouns(reading, p.start, p.end)
         for p in reading.earlier(cluster, at, _RECENT)
-        if p.form in (None, Form.SURNAME)
+        if p.form in (None, Form.SURNAME) and not _is_told(reading, p)
     )
     latest = next(filter(None, names), [])
     return bool(latest) and not any(noun[:2] in name.text or noun[-2:] in name.text for noun in latest)
@@ -97,17 +128,20 @@ def fits(reading: Reading, phrase: Phrase, name: Naming) -> bool:
     """Whether a mention's words and its place allow it to stand for its cluster's name."""
     start, end, _, cluster, form = phrase
     words, kind = reading.words_of(phrase), reading.types[cluster]
-    if form is None or form is Form.TERM:
+    if form is None:
         return True
+    if form is Form.TERM:  # Of 갑, 을(이하 "피고들"), the definition has only the last.
+        return not words.endswith("들") or is_several(name.text, kind)
     if form in ALWAYS and is_set_phrase(reading.text, start):
         return False
     if form in ALWAYS and kind in (*PERSON_TYPES, None) and _speaks_at(reading, cluster, start):
         return False
     if words in GENDERED and (words != reading.usual_pronouns[cluster] or _is_someone_else(reading, phrase)):
         return False
-    is_its = words == "그" and not reading.tail(end)[0]
+    if words in GENDERED and _is_named_later(reading, phrase, name.text):
+        return False
     described_as = _described_as(reading, phrase, name) if " " in words else ""
-    is_allowed = agrees(words, form, name.text, kind, described_as, is_its)
+    is_allowed = agrees(words, form, name.text, kind, described_as, _is_its(reading, phrase))
     return is_allowed and not was_called_otherwise(reading, cluster, start, name)
 
 
@@ -116,11 +150,31 @@ def gains(reading: Reading, phrase: Phrase, name: Naming) -> bool:
     start, end, *_, form = phrase
     if _adds_nothing(reading, phrase, name.text) or span_at(reading.defining, start):
         return False
+    is_slight = _is_its(reading, phrase) or (form is Form.POINTING and not name.is_proper)
+    if is_slight and name.text in reading.text[max(reading.sentence_at(start)[0], start - _FRAME) : start]:
+        return False  # 헌법소원은 그 본질상 is clear as it is.
     if form is Form.FIRST_PERSON:
         return reading.is_speech(start)
     if form is Form.POINTING:
         return not any(m.tag == "NNP" for m in morphemes_in(reading.analysis, start, end))
     return name.is_proper or form in (Form.PRONOUN, Form.STAND_IN)
+
+
+def least_score(reading: Reading, cause: Phrase | Omission, confidence: float) -> float:
+    """Less doubt is allowed where, on dev, the scores were too high."""
+    if not confidence:
+        return 0.0
+    if reading.is_speech(cause.start) if isinstance(cause, Omission) else reading.words_of(cause) == "이":
+        return 1 - (1 - confidence) / 3
+    is_told_of = reading.types[cause.cluster] in (*PERSON_TYPES, "group") and not reading.is_speech(cause.start)
+    if is_told_of and _is_near_dialogue(reading, cause.start):
+        return 1 - (1 - confidence) * 2 / 3
+    return confidence
+
+
+def _is_near_dialogue(reading: Reading, at: int) -> bool:
+    first = bisect_left(reading.dialogue, at - _SCENE, key=lambda span: span[1])
+    return any(start < at + _SCENE for start, _ in reading.dialogue[first : first + 1])
 
 
 def is_in_the_talk(reading: Reading, omission: Omission) -> bool:

@@ -4,13 +4,14 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from ..clusters.forms import Form, form_of
-from ..clusters.naming import Namer
-from ..text.analysis import Analysis
+from ..clusters.naming import Namer, Naming
+from ..text.analysis import Analysis, Span
 from ..text.definitions import find_uses
-from ..text.outline import span_at
+from ..text.outline import sentence_starts, span_at
 from ..text.pronouns import GENDERED
 
 # The forms that are replaced without `expand`.
@@ -45,7 +46,7 @@ class Reading:
     def __init__(self, analysis: Analysis, result: Mapping[str, Any]) -> None:
         assert analysis.page is not None
         self.analysis, self.clean, self.text = analysis, analysis.clean, analysis.clean.text
-        self.namer, locate = Namer(analysis), analysis.clean.clean_span
+        self.page, self.namer, locate = analysis.page, Namer(analysis), analysis.clean.clean_span
         self.quotations, self.turns = analysis.page.quotations, [(t.name_start, t.end) for t in analysis.page.turns]
         self.types: list[str | None] = [cluster.get("type") for cluster in result["clusters"]]
         self.clusters = [list(self._outermost(own["mentions"], n)) for n, own in enumerate(result["clusters"])]
@@ -54,10 +55,7 @@ class Reading:
             for item in result.get("dropped") or ()
         ]
         self.speakers = {locate(q["start"], q["end"])[0]: q for q in result.get("quotations") or ()}
-        self.namings = {
-            number: self.namer.name([phrase[:2] for phrase in self.clusters[number]], own.get("type"), own.get("name"))
-            for number, own in enumerate(result["clusters"])
-        }
+        self._given_names: list[str | None] = [cluster.get("name") for cluster in result["clusters"]]
         terms = list(self._defined_terms())
         # A definition is surer than the model, so it comes first.
         self.phrases = sorted([*terms, *(p for own in self.clusters for p in own)], key=lambda p: (p.start, -p.end))
@@ -80,12 +78,34 @@ class Reading:
         """Each definition is one more cluster, with no mentions of the model's."""
         numbers = {own: len(self.clusters) + at for at, own in enumerate(self.namer.definitions)}
         type_at = {p.end: self.types[p.cluster] for own in self.clusters for p in own} if numbers else {}
-        for definition, number in numbers.items():
-            self.namings[number] = self.namer.of_span(definition.full)
+        for definition in numbers:
             self.clusters.append([])
             self.types.append(type_at.get(definition.full[1]))
         for span, definition in find_uses(self.analysis, self.namer.definitions):
             yield Phrase(*span, 1.0, numbers[definition], Form.TERM)
+
+    def naming_of(self, cluster: int) -> Naming | None:
+        """Worked out on demand, since most clusters never have their name written anywhere."""
+        if (definition := cluster - len(self._given_names)) >= 0:
+            return self.namer.of_span(self.namer.definitions[definition].full)
+        spans = [phrase[:2] for phrase in self.clusters[cluster]]
+        return self.namer.name(spans, self.types[cluster], self._given_names[cluster])
+
+    @cached_property
+    def sentence_starts(self) -> list[int]:
+        """A turn's words start one too."""
+        return sorted({*sentence_starts(self.analysis), *(turn.body for turn in self.page.turns)})
+
+    @cached_property
+    def dialogue(self) -> list[Span]:
+        """The quotations that have a line to themselves."""
+        text = self.text
+        return [(a, b) for a, b in self.quotations if text[a - 1 : a] in ("", "\n") and text[b : b + 1] in ("", "\n")]
+
+    def sentence_at(self, at: int) -> Span:
+        starts = self.sentence_starts
+        following = bisect_right(starts, at)
+        return starts[following - 1], starts[following] if following < len(starts) else len(self.text)
 
     def phrases_in(self, start: int, end: int) -> list[Phrase]:
         first, last = (bisect_left(self.phrases, at, key=lambda phrase: phrase.start) for at in (start, end))

@@ -14,10 +14,11 @@ from ..text.edits import Edit, apply_edits
 from ..text.names import NO_NAMES, Names
 from ..text.outline import span_at
 from ..text.pronouns import CONTRACTED, PRONOUNS, HeadKind
-from .guards import fits, gains, is_in_the_talk, was_called_otherwise
+from .guards import fits, gains, is_in_the_talk, least_score, was_called_otherwise
 from .insertions import Places
 from .particles import Final, agree, finals_of
 from .reading import ALWAYS, Omission, Phrase, Reading
+from .written_names import is_writable, short_start
 
 _CONTRACTION = re.compile(f"(?:{'|'.join(sorted(CONTRACTED, key=len, reverse=True))})(?![가-힣])")
 _TAKES_NO_GENITIVE = re.compile("자신|자체|스스로|본인|혼자|중|가운데|외|이외|이?[후전]|당시|때|덕분|대신")
@@ -64,11 +65,6 @@ def _as_edit(change: Change, source: str, locate: Callable[..., tuple[int, ...]]
     )
 
 
-def _stricter(confidence: float) -> float:
-    """A third of the doubt. On dev, a bare 이 and a subject dropped in speech scored far too high."""
-    return 1 - (1 - confidence) / 3 if confidence else 0.0
-
-
 def _share_a_word(one: str, other: str) -> bool:
     return any(word in other for word in one.split()) or other in one
 
@@ -96,11 +92,11 @@ class Rewriter(Reading):
         return max(p.score for p in alike) if self.types[cluster] and alike and alike[0] is not nouns[0] else 1.0
 
     def _find_name(self, cluster: int) -> Name | None:
-        if (naming := self.namings[cluster]) is None:
+        if (naming := self.naming_of(cluster)) is None or not is_writable(self.analysis, naming):
             return None
         words, score = naming.text, 1.0
         if not naming.is_given:
-            start, end = naming.spans[0]
+            start, end = short_start(self.analysis, naming, self.types[cluster]), naming.spans[0][1]
             changes = self._replacements(start, end, DEFAULT_CONFIDENCE, expand=False)
             inner = [_as_edit(change, self.text, lambda *span: span) for change in changes]
             morphemes = morphemes_in(self.analysis, start, end)
@@ -121,6 +117,12 @@ class Rewriter(Reading):
             self._names[cluster] = self._find_name(cluster)
             self._naming.remove(cluster)
         return self._names[cluster]
+
+    def _sure_name(self, cause: Phrase | Omission, confidence: float) -> Name | None:
+        if cause.score < confidence or cause.score < least_score(self, cause, confidence):
+            return None
+        name = self.name_of(cause.cluster)
+        return name if name is not None and name.score >= confidence else None
 
     def _joint(self, pronoun: str, end: int) -> str | None:
         """What joins a name to the next word, where a pronoun had no particle: 그 기능 is X의 기능."""
@@ -149,9 +151,7 @@ class Rewriter(Reading):
         for phrase in self.phrases_in(start, end):
             if phrase.start < done or phrase.form is None or not (expand or phrase.form in ALWAYS):
                 continue
-            if phrase.score < confidence or (name := self.name_of(phrase.cluster)) is None or name.score < confidence:
-                continue
-            if self.words_of(phrase) == "이" and phrase.score < _stricter(confidence):
+            if (name := self._sure_name(phrase, confidence)) is None:
                 continue
             if not gains(self, phrase, name.naming) or not fits(self, phrase, name.naming):
                 continue
@@ -160,17 +160,15 @@ class Rewriter(Reading):
                 yield change
 
     def _insertions(self, confidence: float, expand: bool) -> Iterator[Change]:
-        places = Places(self.analysis)
         for omission in self.omissions:
-            start, end, score, cluster, role = omission
-            if start >= end or (name := self.name_of(cluster)) is None or min(score, name.score) < confidence:
+            start, end, _, cluster, role = omission
+            if start >= end or (name := self._sure_name(omission, confidence)) is None:
                 continue
             if (not expand and is_in_the_talk(self, omission)) or was_called_otherwise(
                 self, cluster, start, name.naming
             ):
                 continue
-            if self.is_speech(start) and score < _stricter(confidence):
-                continue
+            places = Places(self)
             clause = places.clause_of(start, end)
             unquoted = {morpheme.start for morpheme in clause.morphemes}
             mentions = [p for p in self.phrases_in(clause.start, end) if p.cluster == cluster and p.start in unquoted]
