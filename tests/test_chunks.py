@@ -13,7 +13,7 @@ REPORT = labelled(
     "# 올해의 기업\n\n## 연혁\n\n**[한빛전자]1**는 수원에서 문을 열었다. [이 회사]1는 [내년]3에 상장한다.\n\n"
     '## 경영진\n\n[김민준 대표]2가 [내년]3까지 맡는다. [김 대표]2는 "간다. 곧 온다."고 말했다.\n\n```\n# 주석\n```\n',
 )
-INDEXED = "세종은 조선의 임금이다.\n세종, 조선"
+INDEXED = "세종은 조선의 임금이다.\n조선, 세종"
 RESULT = {
     "clusters": [
         {"type": kind, "mentions": [{"start": start, "end": end} for start, end in spans]}
@@ -41,7 +41,7 @@ def test_a_text_is_cut_by_its_headings_and_sentences(coref):
         "```\n# 주석\n```",
     ]
     assert chunks[1]["indexed"] == "올해의 기업\n연혁\n한빛전자는 내년에 상장한다.\n한빛전자, 수원"
-    assert chunks[3]["indexed"] == '올해의 기업\n경영진\n김민준 대표는 "간다. 곧 온다."고 말했다.\n김민준 대표'
+    assert chunks[3]["indexed"] == '올해의 기업\n경영진\n김민준 대표는 "간다. 곧 온다."고 말했다.\n김민준'
     assert chunks[4]["headings"] == ["올해의 기업", "경영진"]
     assert [(own["entities"], own["entity_types"]) for own in chunks[:2]] == [
         (["한빛전자", "수원"], ["organisation", None]),

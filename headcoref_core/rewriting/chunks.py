@@ -1,7 +1,7 @@
 """Parts of a text that can be read, or indexed, without the rest."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple, TypedDict
 
@@ -58,9 +58,8 @@ def _to_clusters(rewriter: Rewriter) -> Iterator[tuple[int, int, bool]]:
             yield start, quotation["cluster"], True
 
 
-def _lone_names(rewriter: Rewriter) -> Iterator[Span]:
-    """Runs of proper nouns that are in no cluster's name. A model links, and may pass over what is named once."""
-    taken = {at for own in rewriter.phrases if own.form is not Form.POINTING for at in range(own.start, own.end)}
+def _proper_nouns(rewriter: Rewriter, noun_types: Mapping[int, str], taken: Container[int] = ()) -> Iterator[Reference]:
+    """Runs of proper nouns as they are written, apart from those that start at a place in `taken`."""
 
     def run_of(morpheme: Morpheme) -> int | None:
         return morpheme.sentence if morpheme.tag == "NNP" and morpheme.start not in taken else None
@@ -71,7 +70,8 @@ def _lone_names(rewriter: Rewriter) -> Iterator[Span]:
         while rest := [m for m in morphemes_in(rewriter.analysis, end, end + 1) if m.tag == "NNG" and m.end > end]:
             end = rest[0].end
         if end - start > 1 and not rewriter.text[start - 1 : start].isalnum():
-            yield start, end
+            last, words = rewriter.clean.source_span(start, end)[1], " ".join(rewriter.text[start:end].split())
+            yield Reference(last - 1, words, noun_types.get(last), is_entity=True, leans=False)
 
 
 def _references(rewriter: Rewriter, noun_types: Mapping[int, str]) -> list[Reference]:
@@ -81,9 +81,9 @@ def _references(rewriter: Rewriter, noun_types: Mapping[int, str]) -> list[Refer
         if (name := rewriter.name_of(cluster)) is not None:
             is_entity = name.naming.is_proper and kind != "date"
             references.append(Reference(locate(at, at + 1)[1] - 1, name.text, kind, is_entity, leans))
-    for start, end in _lone_names(rewriter):
-        last, words = locate(start, end)[1], " ".join(rewriter.text[start:end].split())
-        references.append(Reference(last - 1, words, noun_types.get(last), is_entity=True, leans=False))
+    # A model links, and may pass over what is named once.
+    taken = {at for own in rewriter.phrases if own.form is not Form.POINTING for at in range(own.start, own.end)}
+    references += _proper_nouns(rewriter, noun_types, taken)
     return sorted(references, key=lambda reference: reference.at)
 
 
@@ -115,7 +115,8 @@ def cut_chunks(
     """`noun_types` has the model's type for each noun, by where it ends."""
     source, headings = rewriter.clean.source, find_headings(rewriter.analysis)
     edits, expansions = (rewriter.edits(options.confidence, expand) for expand in (options.expand, True))
-    references = _references(rewriter, noun_types)
+    # Clusters' names are longer than the nouns as written, and a list of them drowns a chunk's embedding.
+    references, written = _references(rewriter, noun_types), list(_proper_nouns(rewriter, noun_types))
     chunks = []
     for start, end in cut_by_sentences(rewriter.analysis, headings, size) if spans is None else spans:
         inside = _between(references, start, end)
@@ -132,7 +133,8 @@ def cut_chunks(
         said = "\n".join([*(path[:-1] if holds_heading else path), body])
         leant_on = [reference.name for reference in inside if reference.leans and reference.name not in said]
         # The chunk's own names are said again, so that they weigh more than those that are only carried.
-        names = dict.fromkeys([*leant_on, *types, *_carried_names(rewriter, references, opening)])
+        repeated = _entities(_between(written, start, end))
+        names = dict.fromkeys([*leant_on, *repeated, *_carried_names(rewriter, written, opening)])
         chunks.append(
             Chunk(
                 start=start,
