@@ -46,6 +46,35 @@ def test_namesakes_without_a_name_stay_apart_and_do_not_bind():
     assert ([character.name for character in cast.characters], cast.known) == (["노인", "노인 (2)"], {})
 
 
+def test_a_name_that_its_particles_show_to_be_a_place_or_a_thing_is_no_character():
+    story = (
+        "[평양]1에 갔다. [평양]1은 멀다. [평양]1에서 잤다. [영어]2를 배웠다. [영어]2로 썼다. [영어]2를 잊었다. "
+        "[나폴레옹]3은 졌다. [나폴레옹]3에 대해 읽었다. [나폴레옹]3을 기렸다."
+    )
+    assert [character.name for character in cast_of([story], types={}).characters] == ["나폴레옹"]
+
+
+@pytest.mark.parametrize(
+    ("others", "name"),
+    [
+        ("[박태일 부장]2이 왔다. [박태일 부장]2은 갔다.", "박태일"),
+        ("[박태일 부장]2이 왔다. [박영수 부장]3은 갔다.", "박 부장"),
+    ],
+)
+def test_a_surname_and_title_is_the_one_person_who_has_them(others, name):
+    cast = cast_of([f"{others} [박 부장]1이 웃었다. [박 부장]1은 앉았다. [박 부장]1이 잤다."], types={})
+    assert [character.name for character in cast.characters] == [name]
+
+
+def test_a_character_has_its_full_name_and_no_couple_or_particle_among_its_aliases():
+    story = "[황주 김병국]1이 왔다. " + "[병국]1은 웃었다. [병국 내외]1가 갔다. [병국]1은 잤다. [병국군]1도 왔다. " * 2
+    cast = cast_of([story], types={})
+    assert ([(c.name, c.aliases) for c in cast.characters], cast.known) == (
+        [("김병국", ["병국"])],
+        {"김병국": ["병국"]},
+    )
+
+
 def test_known_entities_never_merge_and_keep_their_entries():
     known = {"한보람": frozenset({"한보람"}), "보람": frozenset({"보람"}), "없는 이": frozenset({"없는 이", "무명"})}
     cast = cast_of(CHAPTERS, known=known, names={"5": "보람"})

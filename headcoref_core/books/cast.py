@@ -111,6 +111,8 @@ def _aliases(figure: Figure, census: Census) -> list[str]:
 
     def is_alias(form: str, count: int) -> bool:
         before, _, last = form.rpartition(" ")
+        if figure.name in form.split()[1:]:
+            return False
         if form in census.names and (2 * count <= census.uses[form] or (before and last in census.names)):
             return False
         return count >= least or (form in census.names and figure.name[-2:] in form and form.isalnum())
