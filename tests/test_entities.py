@@ -156,6 +156,24 @@ def test_a_name_binds_where_its_ending_was_taken_for_a_pronoun():
     assert texts_of(result) == [["병욱", "병욱이"]]
 
 
+@pytest.mark.parametrize(
+    ("full", "short", "kind", "name"),
+    [
+        ("한보람", "보람", "woman", "한보람"),
+        ("버락 오바마", "오바마", "man", "버락 오바마"),
+        ("서울 김영수", "김영수", "man", "김영수"),
+        ("김포시", "포시", "place", "포시"),
+    ],
+)
+def test_a_person_goes_by_the_full_name_however_rare_it_is(full, short, kind, name):
+    text = f"{full}도 왔다. " + f"{short}도 웃었다. " * 12
+    last = full.split()[-1]
+    heads = first_mentions(short, 12 + (last == short)) | {last: {}}
+    links, types = {head: {last: 1} for head in heads}, dict.fromkeys(heads, kind)
+    [cluster] = resolve(text, links, types, words={last: len(full.split())})["clusters"]
+    assert (cluster["name"], cluster["mentions"][0]["text"]) == (name, full)
+
+
 def test_a_title_after_a_surname_is_no_given_name():
     assert texts_of(resolve("배학감이 왔다. 학감은 갔다.", {"배학감": {"배학감": 1}, "학감": {"학감": 1}})) == []
 

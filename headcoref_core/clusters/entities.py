@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from ..text.pronouns import HeadKind
 from .anchors import find_anchors
 from .chooser import Choose, stored_chooser
 from .decoding import Mention, Pointers, without_repeats
-from .nouns import NOUN_FEATURES, PEOPLE, NounClusters
+from .nouns import NOUN_FEATURES, PEOPLE, Entity, NounClusters
 from .options import Options
 from .referents import QUESTION_FEATURES, Referent, Referents
 
@@ -77,44 +76,51 @@ def cluster_nouns(
     return nouns
 
 
+def _likely_referents(nouns: NounClusters, choose: Choose, lowest: float) -> dict[int, list[Referent]]:
+    """By their entity."""
+    heads, answers, referents = nouns.layout.analysis.heads, nouns.pointers.answers, dict[int, list[Referent]]()
+    for referent in Referents(nouns).resolve(choose) if answers is not None and len(answers.heads) else ():
+        head, founder, score, is_mention = referent
+        is_likely = score >= _LEAST_DROPPED if heads[head].kind == _PREDICATE else is_mention >= _LEAST_WRITTEN
+        if is_likely and score >= lowest:
+            referents.setdefault(founder, []).append(referent)
+    return referents
+
+
+def _found(nouns: NounClusters, founder: int, entity: Entity | None, own: list[Referent], options: Options) -> Found:
+    heads, traits, lowest = nouns.layout.analysis.heads, nouns.pointers.traits, options.threshold or 0
+    scores = entity.scores if entity else {founder: own[0].score}
+    scores = {head: score for head, score in scores.items() if score >= lowest or head == founder}
+    dropped, quotations = [], []
+    for referent in own:
+        if (kind := heads[referent.head].kind) == _QUOTATION:
+            quotations.append(referent)
+        elif kind != _PREDICATE:
+            scores[referent.head] = referent.score
+        elif options.dropped and traits is not None:
+            dropped.append((referent, ROLES[traits[referent.head, len(TYPES) :].argmax()]))
+    mentions = [Mention(nouns.first_morpheme(h), heads[h].morpheme, min(score, 1.0)) for h, score in scores.items()]
+    types = entity.types if entity and scores == entity.scores else nouns.types.take(list(scores), 0).sum(0).tolist()
+    name = entity.anchor.entity if entity and entity.anchor else None
+    return Found(without_repeats(mentions, nouns.layout), _type_of(types), name, dropped, quotations)
+
+
 def find_entities(layout: Layout, pointers: Pointers, config: Settings, options: Options) -> Iterator[Found]:
     """Those that the options ask for.
 
     Dropped subjects and speakers are always worked out, so asking for them changes no cluster.
     """
-    choosers, lowest, heads = stored_choosers(config), options.threshold or 0, layout.analysis.heads
+    choosers = stored_choosers(config)
     nouns = cluster_nouns(layout, pointers, config, options, choosers["noun"])
-    has_questions = pointers.answers is not None and len(pointers.answers.heads) > 0
-    referents: dict[int, list[Referent]] = {}
-    for referent in Referents(nouns).resolve(choosers["question"]) if has_questions else ():
-        head, founder, score, is_mention = referent
-        is_likely = score >= _LEAST_DROPPED if heads[head].kind == _PREDICATE else is_mention >= _LEAST_WRITTEN
-        if is_likely and score >= lowest:
-            referents.setdefault(founder, []).append(referent)
-    for founder in chain(nouns.entities, [founder for founder in referents if founder not in nouns.entities]):
-        entity, own = nouns.entities.get(founder), referents.get(founder, [])
-        name = entity.anchor.entity if entity and entity.anchor else None
-        if entity and len(entity.scores) == 1 and not (own or name or options.singletons):
+    referents = _likely_referents(nouns, choosers["question"], options.threshold or 0)
+    for founder in dict.fromkeys([*nouns.entities, *referents]):
+        # Each is let go here, so that a long book's result takes their place in memory.
+        entity, own = nouns.entities.pop(founder, None), referents.pop(founder, [])
+        if entity and len(entity.scores) == 1 and not (own or entity.anchor or options.singletons):
             continue
-        scores = entity.scores if entity else {founder: own[0].score}
-        scores = {head: score for head, score in scores.items() if score >= lowest or head == founder}
-        found = Found([], None, name, [], [])
-        for referent in own:
-            if (kind := heads[referent.head].kind) == _PREDICATE:
-                assert pointers.traits is not None
-                if options.dropped:
-                    found.dropped.append((referent, ROLES[pointers.traits[referent.head, len(TYPES) :].argmax()]))
-            elif kind != _QUOTATION:
-                scores[referent.head] = referent.score
-            elif options.speakers:
-                found.quotations.append(referent)
-        mentions = [Mention(nouns.first_morpheme(h), heads[h].morpheme, min(s, 1.0)) for h, s in scores.items()]
-        found.mentions = without_repeats(mentions, layout)
-        is_wanted = len(found.mentions) > 1 or found.dropped or found.quotations or name in options.known
+        found = _found(nouns, founder, entity, own, options)
+        is_pointed_to = found.dropped or (options.speakers and found.quotations)
+        is_wanted = len(found.mentions) > 1 or is_pointed_to or found.name in options.known
         if is_wanted or (options.singletons and found.mentions[0].score >= 0.5):
-            if config.use_types:
-                is_summed = entity and scores.keys() == entity.scores.keys()
-                found.type = _type_of(
-                    entity.types if entity and is_summed else nouns.types[list(scores)].sum(0).tolist()
-                )
+            found.type = found.type if config.use_types else None
             yield found

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 from ..text.analysis import Analysis, Span, morphemes_in
@@ -14,9 +14,9 @@ from ..text.definitions import Definition, find_definitions
 from ..text.labels import PERSON_TYPES
 from ..text.morphemes import Morphemes
 from ..text.outline import LINE_MARKER
-from ..text.people import is_full_name
+from ..text.people import SURNAMES, is_full_name
 from ..text.pronouns import KIND_OF_PRONOUN
-from .forms import Form, form_of, has_surname
+from .forms import SHORT_TITLES, TITLE, Form, form_of, has_surname
 from .phrases import BRACKETS, EITHER_HALF, KINDS, after_owner, kind_in, kind_of, points_back, word_start
 
 # A form that is this much rarer than a cluster's usual one is more likely a stray link than its name.
@@ -26,6 +26,11 @@ _INDEFINITE = re.compile(r"(?:한|어느|어떤)\s(?=\S\S)")
 _ASIDE = re.compile(r"\s*[(\[][^()\[\]]*[)\]]?$")
 # Laughter, a time stamp, or the byline that a news agency puts before its first sentence.
 _CLUTTER = re.compile(r"(?s).*(?:[ㄱ-ㅣ]{2,}|\d:\d\d[\])]?|(?:기자|특파원) ?[=\]]|=[^()]{1,12}\))[\s,.!?~^]*")
+_CALLED = re.compile(r"(?<=\w)(?: ?씨| [군양님]|이)$")
+# Nothing, an honorific or a title.
+_AFTER_A_NAME = re.compile(rf"[이씨군양님]?| (?:님|{TITLE.pattern})")
+# Syllables that Korean names hardly have.
+_FOREIGN = re.compile("[그드르브스즈츠크트프흐카커케코쿠키타터테토투티파퍼페포푸바버베데디러레든틴]")
 
 
 class Naming(NamedTuple):
@@ -203,6 +208,31 @@ class Namer:
         clean = self.analysis.clean
         return clean.source[slice(*clean.source_span(*span))] if span[0] < span[1] else ""
 
+    def _in_full(self, name: str, mentions: Sequence[tuple[str, Span]]) -> str | None:
+        """The plainest mention with a person's full name: 한보람 for 보람이, and 버락 오바마 for 오바마."""
+        short = _CALLED.sub("", name)
+        bearers: dict[str, list[str]] = {}
+        for text, span in mentions:
+            if short in text[1:]:
+                start, end = self._without_description(*self.trimmed(*span))
+                before, _, after = self.text[start:end].rpartition(short)
+                if before and _AFTER_A_NAME.fullmatch(after) and self._completes(start, before, short):
+                    bearers.setdefault(before, []).append(text)
+        usual = max(bearers, key=lambda before: len(bearers[before]), default=None)
+        return None if usual is None else min(bearers[usual], key=len)
+
+    def _completes(self, start: int, before: str, short: str) -> bool:
+        """True of a surname before a given name, and of first names before a foreigner's surname."""
+        if not before.endswith(" "):
+            return before in SURNAMES and len(short) <= 2 and short not in SHORT_TITLES
+        tags = self.morphemes.tags[slice(*self.morphemes.starting_in(start, start + len(before)))]
+        # A first name stands nowhere else, unlike 미국 in 미국 오바마.
+        return set(tags) == {"NNP"} and bool(_FOREIGN.search(short)) and self._proper_nouns[before.split()[0]] <= 2
+
+    @cached_property
+    def _proper_nouns(self) -> Counter[str]:
+        return Counter(compress(self.morphemes.forms, map("NNP".__eq__, self.morphemes.tags)))
+
     def as_written(self, texts: Sequence[str], spans: Sequence[Span], kind: str | None) -> str | None:
         """The text of the mention that holds a cluster's name, so that a caller can find it among the mentions."""
         nouns = [(text, span) for text, span in zip(texts, spans, strict=True) if text not in KIND_OF_PRONOUN]
@@ -210,5 +240,7 @@ class Namer:
             return nouns[0][0]
         if (naming := self.name([span for _, span in nouns], kind)) is None:
             return None
+        if kind in PERSON_TYPES and not naming.is_given and (full := self._in_full(naming.text, nouns)):
+            return full
         start, end = naming.spans[0]
         return next((text for text, span in nouns if span[0] < end and start < span[1]), None)

@@ -50,9 +50,8 @@ class Entity:
     latest: int
     is_plural: bool
     is_coordination: bool
-    # How often it has had each phrase, and each noun at a phrase's end.
-    texts: dict[str, int]
-    strings: dict[str, None]
+    texts: dict[str, int]  # how often it has had each phrase
+    strings: tuple[str, ...] = ()
     proper: tuple[str, ...] = ()
     call_names: tuple[str, ...] = ()
     anchor: Anchor | None = None
@@ -80,11 +79,11 @@ class NounClusters:
         self.talk, self.types, self._analysis = layout.discourse, pointers.types(), layout.analysis
         self.entities: dict[int, Entity] = {}
         self.entity_of: dict[int, int] = {}
-        is_person, strings = self.types[:, PEOPLE].sum(1), [head.string for head in layout.analysis.heads]
+        is_person = self.types[:, PEOPLE].sum(1)
         self.is_mention, self.is_person = numbers(pointers.is_mention), numbers(is_person)
         self.sentences, self._voices = numbers(layout.places[:, 1]), numbers(layout.places[:, 4])
-        self._starts = numbers(pointers.starts.copy())
-        self._last_use = dict(zip(strings, range(len(strings)), strict=True))
+        self._starts = numbers(pointers.starts.astype(np.int32))
+        self._last_use = {head.string: number for number, head in enumerate(layout.analysis.heads)}
         self._call_names = find_call_names(layout, pointers.is_mention, is_person, self._last_use.keys())
         self._stated = find_stated_links(layout, pointers, self._last_use.keys())
         # A name or a phrase finds its entity at any distance.
@@ -101,14 +100,16 @@ class NounClusters:
     def _add(self, head: int, founder: int, score: float, words: Wording) -> Entity:
         text, types, is_mention = words.text, self.types[head].tolist(), self.is_mention[head]
         if (entity := self.entities.get(founder)) is None:
-            entity = Entity({}, array("d", types), is_mention, head, words.is_plural, words.is_coordination, {}, {})
+            entity = Entity({}, array("d", types), is_mention, head, words.is_plural, words.is_coordination, {})
             self.entities[founder] = entity
         else:
             if len(entity.scores) == 1:
                 entity.scores[founder] = max(entity.scores[founder], score)
             entity.types = array("d", [*map(add, entity.types, types)])
             entity.surest, entity.latest = max(entity.surest, is_mention), max(entity.latest, head)
-        self.entity_of[head], entity.scores[head], entity.strings[words.string] = founder, score, None
+        self.entity_of[head], entity.scores[head] = founder, score
+        if words.string not in entity.strings:
+            entity.strings += (words.string,)
         uses = entity.texts[text] = entity.texts.get(text, 0) + 1
         for name in words.proper:
             if name not in entity.proper and len(entity.proper) < _MOST_NAMES:

@@ -11,7 +11,7 @@ Links = Iterable[tuple[int, float]]
 
 class PackedLinks(Mapping[int, Links]):
     def __init__(self) -> None:
-        self._bounds, self._earlier, self._chances = array("q", [0]), array("i"), array("d")
+        self._bounds, self._earlier, self._chances = array("I", [0]), array("i"), array("f")
 
     def extend(self, stop: int, heads: np.ndarray, earlier: np.ndarray, chances: np.ndarray) -> None:
         """Add all links of the next heads, up to `stop`. The arrays have an entry for each link, in order."""

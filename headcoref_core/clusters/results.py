@@ -132,6 +132,7 @@ def describe_entities(analysis: Analysis, found: Iterable[Found], options: Optio
                 if entity.type
                 else {"name": name, "mentions": mentions}
             )
+            entity.mentions.clear()
             described.append((cluster, entity))
     described.sort(key=lambda pair: pair[0]["mentions"][0]["start"])
     result: Result = {"clusters": [cluster for cluster, _ in described]}
