@@ -9,10 +9,10 @@ import headcoref
 from headcoref.loading import load_checkpoint
 from headcoref.network.batching import Batch
 from headcoref.training import teachers
-from headcoref.training.encoders import trim_vocabulary
 from headcoref.training.examples import Example, ExampleMaker
 from headcoref.training.losses import step_loss, totals_of
 from headcoref.training.recipe_file import read_recipe
+from headcoref.training.vocabulary import trim_vocabulary
 from headcoref_core.blocks.inputs import BlockScores
 from headcoref_core.corpora import Document
 from headcoref_core.runtime.ensemble import combine

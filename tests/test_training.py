@@ -5,8 +5,8 @@ import torch
 from helpers import ROOT, STORIES, run_python, texts_of, tiny_encoder, train_tiny, weights_in, write_jsonl
 
 import headcoref
-from headcoref.training.encoders import trim_vocabulary
 from headcoref.training.loop import Loop
+from headcoref.training.vocabulary import trim_vocabulary
 from headcoref_core.errors import InputError
 
 

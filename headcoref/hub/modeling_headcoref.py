@@ -31,6 +31,7 @@ class HeadCorefOutput(ModelOutput):
     tags: dict[str, Tensor] | None = None  # each [blocks, morphemes, labels - 1]
     ends: Tensor | None = None  # [blocks, heads, end offsets], where a mention goes on after its head
     traits: Tensor | None = None  # [blocks, heads, types + roles]
+    targets: Tensor | None = None  # [blocks, heads, width], how each head looks as an antecedent
 
 
 class BlockStates(NamedTuple):
@@ -99,5 +100,7 @@ class HeadCorefModel(CorefModel):
         read = self.read(batch.read)
         candidates = read.targets.flatten(0, 1).index_select(0, batch.candidate_rows.flatten())
         links = self.antecedent_pointer(read.sources, candidates.unflatten(0, batch.candidate_rows.shape), batch.link)
-        output = HeadCorefOutput(starts=read.starts, links=links, tags=read.tags, ends=read.ends, traits=read.traits)
+        output = HeadCorefOutput(
+            starts=read.starts, links=links, tags=read.tags, ends=read.ends, traits=read.traits, targets=read.targets
+        )
         return output if targets is None else replace(output, loss=self._loss(output, batch, targets))

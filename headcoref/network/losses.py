@@ -63,7 +63,7 @@ def _discourse_link_loss(links: Tensor, targets: TargetBatch, batch: Batch) -> T
     loss = _summed_probability_loss(links, targets.links & ~asks[..., None])
     block, head = asks.nonzero(as_tuple=True)
     answers, right = links.flatten(0, 1).index_select(0, block * links.shape[1] + head), targets.links[block, head]
-    nouns = functional.pad(batch.link.candidate_places[..., -1] == HeadKind.NOUN, (1, 0))[block]
+    nouns = functional.pad(batch.link.candidate_places[..., -1] == HeadKind.NOUN, (1, 0))[block] & targets.known[block]
     loss = loss + _QUESTION_WEIGHT * _question_loss(answers, right, targets.known[block])
     return loss + _question_loss(answers, right & nouns, nouns)
 

@@ -1,8 +1,6 @@
-"""Load a pretrained encoder, and cut it down to the layers and the vocabulary that a recipe keeps."""
+"""Load a pretrained encoder, and cut it down to the layers, the units and the vocabulary that a recipe keeps."""
 
-import json
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -19,33 +17,11 @@ from headcoref_core.errors import InputError
 
 from ..loading import no_progress_bars
 from .recipe import Encoder
+from .vocabulary import add_pieces, trim_vocabulary
 
-_ALWAYS_KEPT = re.compile("▁?(.*[가-힣].*|[!-~¡-ÿ\u2010-\u2027\u3001-\u301f]?)")
-_RAREST_KEPT = 3
+_SAMPLE_TEXTS, _SAMPLE_LENGTH = 64, 128
 _TAGGED_PIECE = re.compile(r".+/[A-Z]{2,3}_")
 _VOCABULARY_FILES = ("vocab.korean_morp.list", "vocab.txt")
-
-
-def trim_vocabulary(encoder: Any, tokenizer: Any, texts: Sequence[str]) -> Any:
-    """Keep Hangul, basic characters and what `texts` use. Other text falls back on shorter pieces."""
-    description = json.loads(tokenizer.backend_tokenizer.to_str())
-    if description["model"]["type"] != "Unigram":
-        raise InputError("encoder.vocabulary: only a SentencePiece (Unigram) vocabulary can be trimmed")
-    description.update(truncation=None, padding=None, post_processor=None, added_tokens=[])
-    encodings = Tokenizer.from_str(json.dumps(description)).encode_batch(list(texts))
-    uses = Counter(piece for encoding in encodings for piece in encoding.ids)
-    pieces, special = description["model"]["vocab"], set(tokenizer.all_special_ids)
-    kept = [
-        index
-        for index, (piece, _) in enumerate(pieces)
-        if index in special or uses[index] >= (1 if len(piece) == 1 else _RAREST_KEPT) or _ALWAYS_KEPT.fullmatch(piece)
-    ]
-    description["model"].update(vocab=[pieces[i] for i in kept], unk_id=kept.index(description["model"]["unk_id"]))
-    table = encoder.get_input_embeddings()
-    encoder.set_input_embeddings(nn.Embedding.from_pretrained(table.weight[kept], False, table.padding_idx))
-    encoder.config.vocab_size = len(kept)
-    backend = Tokenizer.from_str(json.dumps(description))
-    return PreTrainedTokenizerFast(tokenizer_object=backend, **tokenizer.special_tokens_map)
 
 
 def reads_morphemes(vocabulary: Iterable[str]) -> bool:
@@ -79,6 +55,27 @@ def _keep_layers(encoder: Any, wanted: int | list[int]) -> None:
     encoder.config.num_hidden_layers = len(numbers)
 
 
+@torch.no_grad()
+def _keep_units(encoder: Any, tokenizer: Any, texts: Sequence[str], width: int) -> None:
+    """Each feed-forward layer keeps the units that move its output most, and the others' mean goes into its bias."""
+    layers = [module for module in encoder.modules() if hasattr(module, "intermediate")]
+    if not layers or width > encoder.config.intermediate_size:
+        raise InputError(f"encoder.feed_forward = {width}: this encoder has no such feed-forward layers to narrow")
+    seen: dict[nn.Module, list[torch.Tensor]] = {layer.intermediate: [] for layer in layers}
+    hooks = [part.register_forward_hook(lambda part, _, units: seen[part].append(units[0])) for part in seen]
+    for text in texts[:: max(1, len(texts) // _SAMPLE_TEXTS)]:
+        pieces = tokenizer(text[: 4 * _SAMPLE_LENGTH], add_special_tokens=False).input_ids[:_SAMPLE_LENGTH]
+        encoder(torch.tensor([[tokenizer.cls_token_id, *pieces, tokenizer.sep_token_id]]))
+    for layer, hook in zip(layers, hooks, strict=True):
+        hook.remove()
+        units, inward, outward = torch.cat(seen[layer.intermediate]), layer.intermediate.dense, layer.output.dense
+        kept, cut = (units.std(0) * outward.weight.norm(dim=0)).argsort(descending=True).tensor_split([width])
+        outward.bias += outward.weight[:, cut] @ units.mean(0)[cut]
+        inward.weight, inward.bias = nn.Parameter(inward.weight[kept]), nn.Parameter(inward.bias[kept])
+        outward.weight = nn.Parameter(outward.weight[:, kept])
+        inward.out_features = outward.in_features = encoder.config.intermediate_size = width
+
+
 def load_encoder(settings: Encoder, vocabulary_texts: Sequence[str]) -> tuple[Any, Any]:
     try:
         config = AutoConfig.from_pretrained(settings.name, trust_remote_code=False)
@@ -98,4 +95,8 @@ def load_encoder(settings: Encoder, vocabulary_texts: Sequence[str]) -> tuple[An
         _keep_layers(encoder, settings.layers)
     if vocabulary_texts:
         tokenizer = trim_vocabulary(encoder, tokenizer, vocabulary_texts)
+    if settings.new_pieces:
+        tokenizer = add_pieces(encoder, tokenizer, vocabulary_texts, settings.new_pieces)
+    if settings.feed_forward:
+        _keep_units(encoder, tokenizer, vocabulary_texts, settings.feed_forward)
     return encoder, tokenizer

@@ -2,14 +2,16 @@
 
 import multiprocessing
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from headcoref_core.blocks.inputs import BlockInput, block_input
 from headcoref_core.blocks.layout import lay_out
 from headcoref_core.blocks.subwords import SubwordCutter
-from headcoref_core.blocks.targets import Gold, find_gold
+from headcoref_core.blocks.targets import UNKNOWN, Gold, find_gold
 from headcoref_core.corpora import Document
 from headcoref_core.text.analysis import analyse
 
@@ -25,6 +27,13 @@ class Example:
     blocks: list[BlockInput]
     gold: Gold | None
     teacher: Path | None = None
+
+    def partly_labelled(self) -> "Example":
+        """What its labels leave out is then unknown, and not "no mention"."""
+        if (gold := self.gold) is None:
+            return self
+        clusters = np.where(gold.clusters < 0, UNKNOWN, gold.clusters)
+        return replace(self, gold=replace(gold, clusters=clusters, is_partial=True))
 
 
 class ExampleMaker:

@@ -89,6 +89,8 @@ class Loop(Epochs):
         torch.manual_seed(hash((settings.seed, self.progress.step, accelerator.process_index)) % 2**63)
         totals = totals_of(examples)
         own = examples[accelerator.process_index :: accelerator.num_processes]
+        if settings.batch_size > 1:
+            own.sort(key=lambda example: len(example.blocks[0].features))  # Like sizes in a pass need less padding.
         parts = [own[at : at + settings.batch_size] for at in range(0, len(own), settings.batch_size)]
         share = torch.zeros((), device=accelerator.device)
         # A process without examples must still join the others' gradient exchange, so it runs one at no weight.

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from headcoref_core.blocks.inputs import MASKED
 from headcoref_core.blocks.targets import block_targets
+from headcoref_core.text.pronouns import HeadKind
 
 from ..baselines.loss import ranking_loss
 from ..network.batching import Batch, pad
@@ -33,18 +34,43 @@ def _divergence(teacher: Tensor, student: Tensor, temperature: float) -> Tensor:
     return temperature**2 * (teacher.exp() * (teacher - student)).sum(-1)
 
 
-def _distillation_loss(output: Any, examples: Sequence[Example], mask: Tensor, settings: Distillation) -> Tensor:
+def _question_divergence(teacher: Tensor, student: Tensor, batch: Batch, temperature: float) -> Tensor:
+    """As with labels, what asks "who?" counts again, and once more for its choice among the nouns alone."""
+    block, head = (batch.link.head_places[..., -1] != HeadKind.NOUN).nonzero(as_tuple=True)
+    nouns = (batch.link.candidate_places[..., -1] == HeadKind.NOUN) & batch.link.candidate_mask
+    teacher, student = (side.flatten(0, 1).index_select(0, block * side.shape[1] + head) for side in (teacher, student))
+    among_nouns = (side[:, 1:].masked_fill(~nouns[block], MASKED) for side in (teacher, student))
+    naming = _divergence(*among_nouns, temperature)  # type: ignore[call-arg]
+    return (_divergence(teacher, student, temperature) + (1 - teacher[:, 0].float().exp()) * naming).sum()
+
+
+def _hint_loss(teacher: Tensor, student: Tensor, mask: Tensor) -> Tensor:
+    """For each head, the share of the teacher's variance that the student misses (Romero et al. 2015)."""
+    teacher, student = teacher[mask].float(), student[mask].float()
+    return (student - teacher).square().sum() / teacher.var(0, correction=0).sum().clamp(min=1)
+
+
+def _distillation_loss(
+    output: Any, examples: Sequence[Example], batch: Batch, settings: Distillation, by_kind: bool
+) -> Tensor:
     taught = [scores for example in examples if example.teacher for scores in read_teacher(example.teacher)]
-    teacher_links = pad([scores.links for scores in taught], mask.device, MASKED)
-    teacher_starts = pad([scores.starts for scores in taught], mask.device, MASKED)
+    mask, temperature = batch.read.head_mask, settings.temperature
+
+    def teachers(name: str, fill: float = 0) -> Tensor:
+        return pad([getattr(scores, name) for scores in taught], mask.device, fill)
+
+    links = teachers("links", MASKED)
     # Where the teacher sees no mention it has never learned a start, and has none to teach.
-    is_mention = 1 - teacher_links[..., 0].float().exp()
-    link_loss = _divergence(teacher_links, output.links, settings.temperature)
-    mention_loss = _divergence(teacher_starts, output.starts, settings.temperature)
-    traits = [scores.traits for scores in taught if scores.traits is not None]
-    if traits and output.traits is not None:
-        mention_loss = mention_loss + _divergence(pad(traits, mask.device), output.traits, settings.temperature)
-    return (mask * (settings.gamma * link_loss + (1 - settings.gamma) * is_mention * mention_loss)).sum()
+    is_mention = 1 - links[..., 0].float().exp()
+    mention_loss = is_mention * _divergence(teachers("starts", MASKED), output.starts, temperature)
+    if taught[0].traits is not None and output.traits is not None:
+        # Labels give no type to what is named once, but a teacher can tell it.
+        mention_loss = mention_loss + _divergence(teachers("traits"), output.traits, temperature)
+    link_loss = (mask * _divergence(links, output.links, temperature)).sum()
+    if by_kind:
+        link_loss = link_loss + _question_divergence(links, output.links, batch, temperature)
+    loss = settings.gamma * link_loss + (1 - settings.gamma) * (mask * mention_loss).sum()
+    return loss + settings.hint * _hint_loss(teachers("targets"), output.targets, mask) if settings.hint else loss
 
 
 def step_loss(network: Any, examples: Sequence[Example], totals: Totals, recipe: Recipe, model: Any) -> Tensor:
@@ -56,7 +82,7 @@ def step_loss(network: Any, examples: Sequence[Example], totals: Totals, recipe:
     targets = TargetBatch.of(right, model.device)
     loss = pointer_loss(output, batch, targets, totals, settings.alpha, model.config.use_discourse)
     if (distillation := recipe.distillation) is not None:
-        taught = _distillation_loss(output, examples, batch.read.head_mask, distillation)
+        taught = _distillation_loss(output, examples, batch, distillation, model.config.use_discourse)
         own_share = 1 - distillation.beta if distillation.form == "mix" else 1
         loss = own_share * loss + distillation.beta * taught / totals.heads
     return loss + settings.tagging_weight * tagging_loss(output, batch, totals)

@@ -66,11 +66,13 @@ class Encoder(Section):
     layers: Count | list[Natural] | None = None
     dropout: Fraction | None = None
     vocabulary: list[str] = []
+    new_pieces: Natural = 0
+    feed_forward: Count | None = None
 
 
 class Training(Section):
     seed: Natural = 1
-    epochs: Count = 4
+    epochs: Natural = 4
     batch_size: Count = 2
     gradient_accumulation: Count = 1
     learning_rate: Positive = 8e-4
@@ -85,6 +87,7 @@ class Training(Section):
     keep_start: Fraction = 0.0
     encoder_dropout: bool = True
     piece_words: Count | None = None
+    fit_choosers: bool = True
     patience: Count = 3
     mixed_precision: Literal["no", "bf16", "fp16"] | None = None
     gradient_checkpointing: bool = False
@@ -100,7 +103,9 @@ class Distillation(Section):
     beta: Fraction = 0.2
     gamma: Fraction = 0.9
     temperature: Positive = 5.0
+    hint: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0.0
     unlabelled: Corpora = []
+    unseen: list[str] = []
     cache: str | None = None
 
 
@@ -150,6 +155,9 @@ class Recipe(Section):
     def unlabelled(self) -> list[Corpus]:
         return self.distillation.unlabelled if self.distillation else []
 
+    def unseen(self) -> list[str]:
+        return self.distillation.unseen if self.distillation else []
+
     def schemes(self) -> list[str]:
         return list(dict.fromkeys(corpus.scheme for corpus in self.train + self.unlabelled()))
 
@@ -169,6 +177,7 @@ class Recipe(Section):
         """Each file that the run reads, with its key."""
         yield from (("train", corpus.place()) for corpus in self.train)
         yield from (("distillation.unlabelled", corpus.place()) for corpus in self.unlabelled())
+        yield from (("distillation.unseen", path) for path in self.unseen())
         yield from (("dev", corpus.place()) for corpus in self.dev)
         yield from (("encoder.vocabulary", path) for path in (self.encoder.vocabulary if self.encoder else []))
 

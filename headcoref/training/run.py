@@ -1,58 +1,25 @@
 """Carry out a recipe: from its files to a checkpoint."""
 
 import gc
-from dataclasses import replace
-from itertools import islice
 from pathlib import Path
-from random import Random
 from typing import Any
 
 import torch
 from accelerate import Accelerator
 
 from headcoref_core.corpora import Document
-from headcoref_core.corpora.formats import list_files, read_file
-from headcoref_core.corpora.skipped import Skipped
 from headcoref_core.errors import InputError
 
 from ..loading import load
 from . import output
 from .choosers import fit_choosers, point_at
-from .examples import Example, ExampleMaker, make_examples
+from .lessons import Lesson, make_lessons, read_unlabelled
 from .loop import Loop
-from .pieces import cut_up
-from .recipe import Corpus, Recipe, Training
+from .recipe import Recipe, Training
 from .starting_point import starting_point
 from .state import Progress
 from .teachers import add_teacher_outputs
 from .validation import Validator
-from .variations import variations
-
-
-def _read_unlabelled(recipe: Recipe, corpus: Corpus) -> list[Document]:
-    files = list_files(recipe.locate(corpus.place()))
-    documents = (d for file in files for d in read_file(file, Skipped(), corpus.format, plain_text=True))
-    return [replace(document, clusters=None) for document in islice(documents, corpus.limit)]
-
-
-def _lessons(corpus: Corpus, documents: list[Document], settings: Training) -> list[Document]:
-    """What the network is shown of a corpus."""
-    random, shown = Random(settings.seed), [document for document in documents if not corpus.holds_out(document)]
-    shown += variations(shown, corpus.variations, settings.seed)
-    return [piece for document in shown for piece in cut_up(document, settings.piece_words, random)]
-
-
-def _describe(
-    corpus: Corpus, documents: list[Document], shown: list[Document], examples: list[Example]
-) -> dict[str, Any]:
-    return {
-        "file": Path(corpus.path).name,
-        "scheme": corpus.scheme,
-        "documents": len(documents),
-        "words": sum(len(document.text.split()) for document in documents),
-        "mentions": sum(len(cluster) for document in shown for cluster in document.clusters or []),
-        "mentions_at_a_candidate": sum(example.gold.reached for example in examples if example.gold),
-    }
 
 
 def _record_origin(config: Any, recipe: Recipe, corpora: list[dict[str, Any]], progress: Progress) -> None:
@@ -67,54 +34,67 @@ def _record_origin(config: Any, recipe: Recipe, corpora: list[dict[str, Any]], p
     }
 
 
-def _fit(recipe: Recipe, accelerator: Accelerator) -> None:
-    settings, distillation = recipe.training, recipe.distillation
-    documents = [recipe.read(corpus, tags_suffice=True) for corpus in recipe.train]
-    documents += [_read_unlabelled(recipe, corpus) for corpus in recipe.unlabelled()]
-    dev = [(corpus, recipe.read(corpus)) for corpus in recipe.dev]
-    torch.manual_seed(settings.seed)
-    model, tokenizer = starting_point(recipe)
-    if accelerator.is_main_process:
-        output.claim(recipe)
-
-    corpora = recipe.train + recipe.unlabelled()
-    schemes = [model.config.scheme_index(corpus.scheme) for corpus in corpora]
-    maker = ExampleMaker(model.config, tokenizer)
-    shown = [_lessons(*corpus, settings) for corpus in zip(corpora, documents, strict=True)]
-    examples = make_examples(maker, list(zip(shown, schemes, strict=True)), settings.workers)
-    if distillation is not None:
-        lessons = list(zip([corpus.scheme for corpus in corpora], shown, examples, strict=True))
-        cache = Path(distillation.cache or Path(recipe.output, "teacher-cache"))
-        examples = add_teacher_outputs(lessons, distillation, model.config, cache, accelerator)
+def _learn(
+    recipe: Recipe, lessons: list[Lesson], model: Any, validator: Validator | None, accelerator: Accelerator
+) -> Progress:
+    if recipe.distillation is not None:
+        add_teacher_outputs(lessons, recipe, model.config, accelerator)
     usable = [
-        ([e for e in part if e.blocks], corpus.repeat / (1 + corpus.variations))
-        for corpus, part in zip(corpora, examples, strict=True)
+        ([e for e in lesson.examples if e.blocks], lesson.corpus.repeat / (1 + lesson.corpus.variations))
+        for lesson in lessons
     ]
     if not any(part for part, _ in usable):
         raise InputError("train: no document holds a noun")
-
-    accelerator.init_trackers(Path(recipe.output).name)
-    validator = Validator(dev, model, tokenizer, accelerator) if dev else None
-    start = {name: weight.detach().clone() for name, weight in model.named_parameters() if settings.keep_start}
+    keep_start = recipe.training.keep_start
+    start = {name: weight.detach().clone() for name, weight in model.named_parameters() if keep_start}
     gc.freeze()  # Or each full collection would walk all the examples.
     try:
         progress = Loop(recipe, accelerator, model, usable, validator).run()
     finally:
         gc.unfreeze()
     for name, weight in start.items():
-        (trained := model.get_parameter(name).data).lerp_(weight.to(trained.device), settings.keep_start)
-    held_out = [(c.scheme, list(filter(c.holds_out, own))) for c, own in zip(recipe.train, documents, strict=False)]
-    best = progress.best
-    if fits_choosers := model.config.use_discourse and any(own for _, own in held_out):
+        (trained := model.get_parameter(name).data).lerp_(weight.to(trained.device), keep_start)
+    return progress
+
+
+def _tune_decoding(
+    settings: Training,
+    held_out: list[tuple[str, list[Document]]],
+    model: Any,
+    tokenizer: Any,
+    validator: Validator | None,
+    progress: Progress,
+) -> None:
+    """Fit the choosers and the calibration, and score dev again if the model is no longer that of its best epoch."""
+    if fits_choosers := settings.fit_choosers and model.config.use_discourse and any(own for _, own in held_out):
         model.config.choosers = fit_choosers(list(point_at(held_out, model, tokenizer)), model.config, settings.seed)
-    if (start or fits_choosers) and validator and best:
+    if validator is None:
+        return
+    if (best := progress.best) is None:
+        progress.history.append({"epoch": 0, **validator().entry()})
+    elif settings.keep_start or fits_choosers:
         best |= validator().entry() | {"mean": best["mean"]}  # It stays the best epoch.
     # A dev set too small to fit one leaves a fine-tuned model the calibration that it came with.
-    fitted = validator.calibrations() if validator else {}
-    model.config.calibrations |= {scheme: line._asdict() for scheme, line in fitted.items() if line}
+    model.config.calibrations |= {scheme: line._asdict() for scheme, line in validator.calibrations().items() if line}
+
+
+def _fit(recipe: Recipe, accelerator: Accelerator) -> None:
+    labelled = [recipe.read(corpus, tags_suffice=True) for corpus in recipe.train]
+    held_out = [(c.scheme, list(filter(c.holds_out, own))) for c, own in zip(recipe.train, labelled, strict=True)]
+    unlabelled = read_unlabelled(recipe, [document for _, own in held_out for document in own])
+    dev = [(corpus, recipe.read(corpus)) for corpus in recipe.dev]
+    torch.manual_seed(recipe.training.seed)
+    model, tokenizer = starting_point(recipe)
     if accelerator.is_main_process:
-        described = [_describe(*corpus) for corpus in zip(corpora, documents, shown, examples, strict=True)]
-        _record_origin(model.config, recipe, described, progress)
+        output.claim(recipe)
+
+    lessons = make_lessons(recipe, labelled, unlabelled, model.config, tokenizer) if recipe.training.epochs else []
+    accelerator.init_trackers(Path(recipe.output).name)
+    validator = Validator(dev, model, tokenizer, accelerator) if dev else None
+    progress = _learn(recipe, lessons, model, validator, accelerator) if lessons else Progress("", 0, 0)
+    _tune_decoding(recipe.training, held_out, model, tokenizer, validator, progress)
+    if accelerator.is_main_process:
+        _record_origin(model.config, recipe, [lesson.description() for lesson in lessons], progress)
         facts = {"steps": progress.step, "processes": accelerator.num_processes, "best": progress.best}
         output.save_result(recipe, model, tokenizer, **facts, history=progress.history)
         for tracker in accelerator.trackers:

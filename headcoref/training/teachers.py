@@ -1,7 +1,11 @@
 """Run the teachers once over the training documents, and keep their outputs on disk."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain, islice
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -19,16 +23,20 @@ from headcoref_core.errors import InputError
 from headcoref_core.runtime.checkpoint_files import checkpoint_folder, read_settings
 from headcoref_core.runtime.ensemble import Ensemble, check_same_layout
 from headcoref_core.runtime.resolver import Resolver
+from headcoref_core.text.analysis import Passage
 
 from ..hub.backends import choose_backend
 from ..hub.configuration_headcoref import HeadCorefConfig
 from ..hub.pretrained import naming_failed_write
 from ..loading import load_checkpoint
 from .examples import Example
-from .recipe import Distillation
+from .lessons import Lesson
+from .recipe import Distillation, Recipe
 
 # Part of each key, so that entries in an older layout are never read.
-CACHE_FORMAT = 2
+CACHE_FORMAT = 3
+# A scheme, and documents with their keys in the cache.
+_Task = tuple[str, list[str], list[Passage]]
 
 
 def read_teacher(path: Path) -> list[BlockScores]:
@@ -63,45 +71,93 @@ def _stored(block: BlockScores) -> bytes:
     return save({name: array.clip(min=MASKED).astype(np.float16, order="C") for name, array in arrays.items()})
 
 
-def _label(teachers: Resolver, scheme: str, documents: dict[str, Document], cache: Cache, bar: tqdm) -> None:
-    keys = iter(documents)
-    for batch in in_batches(documents.values(), DEFAULT_BATCH_SIZE):
-        layouts = teachers.lay_out(batch)
-        scores = teachers.scorer.score(layouts, scheme)
-        for layout in layouts:
+@dataclass
+class _Labeller:
+    """Writes what the teachers say of documents into the cache. Each process loads them at its first batch."""
+
+    folders: list[Path]
+    combine: str
+    analyser_cutoff: float
+    device: torch.device
+    cache: Cache
+
+    @cached_property
+    def teachers(self) -> Resolver:
+        teachers = _load_teachers(self.folders, self.combine, self.device)
+        teachers.config.analyser_cutoff = self.analyser_cutoff  # They must score the student's morphemes.
+        return teachers
+
+    def __call__(self, task: _Task) -> int:
+        scheme, keys, documents = task
+        layouts = self.teachers.lay_out(documents)
+        scores = self.teachers.scorer.score(layouts, scheme)
+        for key, layout in zip(keys, layouts, strict=True):
             blocks = enumerate(islice(scores, len(layout.blocks)))
-            with naming_failed_write(cache.folder):
-                cache.put(next(keys), {f"{number}.safetensors": _stored(block) for number, block in blocks})
-        bar.update(len(batch))
+            with naming_failed_write(self.cache.folder):
+                self.cache.put(key, {f"{number}.safetensors": _stored(block) for number, block in blocks})
+        return len(keys)
 
 
-def add_teacher_outputs(
-    corpora: list[tuple[str, list[Document], list[Example]]],
-    settings: Distillation,
-    student: HeadCorefConfig,
-    cache_folder: Path,
-    accelerator: Accelerator,
-) -> list[list[Example]]:
-    """The examples of each (scheme, documents, examples), each with the file that holds its teacher's outputs."""
+_workers_labeller: list[_Labeller] = []
+
+
+def _start_worker(labeller: _Labeller) -> None:
+    torch.set_num_threads(1)
+    _workers_labeller.append(labeller)
+
+
+def _label_in_worker(task: _Task) -> int:
+    return _workers_labeller[-1](task)
+
+
+def _label(labeller: _Labeller, tasks: list[_Task], workers: int) -> Iterator[int]:
+    """One process cannot analyse text as fast as a GPU scores it. They are spawned, as CUDA does not survive a fork."""
+    if workers == 1 or labeller.device.type == "cpu":
+        yield from map(labeller, tasks)
+    else:
+        with ProcessPoolExecutor(workers, get_context("spawn"), _start_worker, (labeller,)) as pool:
+            yield from pool.map(_label_in_worker, tasks)
+
+
+def _tasks(wanted: dict[str, dict[str, Document]]) -> Iterator[_Task]:
+    for scheme, missing in wanted.items():
+        keys = iter(missing)
+        for batch in in_batches(missing.values(), DEFAULT_BATCH_SIZE):
+            yield scheme, list(islice(keys, len(batch))), batch
+
+
+def _checked_folders(settings: Distillation, student: HeadCorefConfig) -> list[Path]:
     folders = list(map(checkpoint_folder, settings.teachers))
     kinds, configs = zip(*map(read_settings, folders), strict=True)
     for name, kind in zip(settings.teachers, kinds, strict=True):
         if kind != HeadCorefConfig.model_type:
             raise InputError(f"distillation.teachers: {name} is a span ranker, which has no pointers to teach")
     check_same_layout([student, *configs])
-    cache, teachers_key = Cache("teachers", cache_folder), _teachers_key(folders, settings.combine)
+    sizes = {(c.link_pointer_size, c.match_size, c.use_pair_features) for c in (student, *configs)}
+    if settings.hint and (len(folders) > 1 or len(sizes) > 1):
+        raise InputError("distillation.hint: needs one teacher, whose antecedent pointer has the student's sizes")
+    return folders
+
+
+def add_teacher_outputs(
+    lessons: list[Lesson], recipe: Recipe, student: HeadCorefConfig, accelerator: Accelerator
+) -> None:
+    """Give each example the file that holds its teachers' outputs."""
+    settings = recipe.distillation
+    assert settings is not None
+    folders = _checked_folders(settings, student)
+    cache = Cache("teachers", Path(settings.cache or Path(recipe.output, "teacher-cache")))
+    teachers_key = _teachers_key(folders, settings.combine)
     wanted: dict[str, dict[str, Document]] = {}
-    taught: list[list[Example]] = []
-    for scheme, documents, examples in corpora:
-        keys = [_document_key(teachers_key, scheme, *pair) for pair in zip(documents, examples, strict=True)]
-        taught.append([replace(example, teacher=cache.path(key)) for example, key in zip(examples, keys, strict=True)])
-        own = list(zip(keys, documents, examples, strict=True))[accelerator.process_index :: accelerator.num_processes]
+    for lesson in lessons:
+        scheme, pairs = lesson.corpus.scheme, list(zip(lesson.shown, lesson.examples, strict=True))
+        keyed = [(_document_key(teachers_key, scheme, *pair), *pair) for pair in pairs]
+        lesson.examples = [replace(example, teacher=cache.path(key)) for key, _, example in keyed]
+        own = keyed[accelerator.process_index :: accelerator.num_processes]
         wanted.setdefault(scheme, {}).update({key: d for key, d, e in own if e.blocks and not cache.get(key)})
     if total := sum(map(len, wanted.values())):
-        teachers = _load_teachers(folders, settings.combine, accelerator.device)
-        teachers.config.analyser_cutoff = student.analyser_cutoff  # They must score the student's morphemes.
+        labeller = _Labeller(folders, settings.combine, student.analyser_cutoff, accelerator.device, cache)
         with tqdm(total=total, desc="teachers", unit="doc", disable=not accelerator.is_main_process) as bar:
-            for scheme, missing in wanted.items():
-                _label(teachers, scheme, missing, cache, bar)
+            for done in _label(labeller, list(_tasks(wanted)), recipe.training.workers):
+                bar.update(done)
     accelerator.wait_for_everyone()
-    return taught

@@ -54,6 +54,7 @@ class BlockScores:
     links: np.ndarray  # [heads, 1 + candidates]
     ends: np.ndarray | None = None  # [heads, end offsets]
     traits: np.ndarray | None = None  # [heads, types + roles]
+    targets: np.ndarray | None = None  # [heads, width], as in `Reading`, for a student. An ensemble has none
 
 
 def cue_columns(layout: Layout, block: Block) -> np.ndarray | None:

@@ -28,6 +28,8 @@ class Gold:
     after: np.ndarray  # [heads], morphemes from its head to its end
     traits: np.ndarray  # [heads, (type, role)], columns of the traits, or negative
     reached: int  # mentions that have a candidate exactly at their head
+    # Only some uses of a name are labelled, so names are answers, and are not scored themselves.
+    is_partial: bool = False
 
 
 def _head_for(start: int, end: int, head_ends: np.ndarray, text: str) -> int | None:
@@ -152,6 +154,9 @@ def block_targets(block: BlockInput, gold: Gold | None, config: Settings, neares
         is_mention &= ~_is_unwritten(block.places[-len(heads) :, -1:])
     else:
         links = right_links(gold.clusters, heads, block.candidates, nearest)
+    if gold.is_partial:
+        links &= block.places[-len(heads) :, -1:] != HeadKind.NOUN if config.use_discourse else False
+        is_mention[:] = False
     starts, ends = (
         (lengths[heads, None] == np.arange(mask.shape[1])) & mask & is_mention
         for lengths, mask in (

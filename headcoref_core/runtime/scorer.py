@@ -116,4 +116,4 @@ class Backend(Scorer):
                 for (inputs, reading), (_, block, kept) in zip(batch, to_link, strict=False)
             ]
             for (_, reading), links in zip(batch, self.link(jobs), strict=True):
-                yield BlockScores(reading.starts, links, reading.ends, reading.traits)
+                yield BlockScores(reading.starts, links, reading.ends, reading.traits, reading.targets)
