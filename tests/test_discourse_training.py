@@ -18,6 +18,7 @@ from helpers import (
 
 import headcoref
 from headcoref.training import choosers
+from headcoref.training.examples import Example
 from headcoref.training.loop import Loop
 from headcoref.training.recipe_file import read_recipe
 from headcoref.training.run import train
@@ -39,11 +40,13 @@ LABELS = {
 }
 
 
-def right_answers(tokenizer, **labels):
+def right_answers(tokenizer, partly=False, **labels):
     config = Settings(**DISCOURSE)
     layout = layout_of(TEXT, config)
     block = block_input(layout, layout.blocks[0], SubwordCutter(tokenizer, config), config, 0)
-    links = block_targets(block, find_gold(layout, Annotation(clusters=SCENE["clusters"], **labels)), config).links
+    example = Example([block], find_gold(layout, Annotation(clusters=SCENE["clusters"], **labels)))
+    links = block_targets(block, (example.partly_labelled() if partly else example).gold, config).links
+    assert links[layout.discourse.kinds == HeadKind.NOUN].any() != partly
     names = ["nobody", *(head.string or head.kind.name for head in layout.analysis.heads)]
     asking = np.flatnonzero(layout.discourse.kinds != HeadKind.NOUN)
     return [[names[at] for at in np.flatnonzero(links[head])] for head in asking]
@@ -54,6 +57,11 @@ def test_a_question_may_point_ahead_and_an_unlabelled_one_is_not_scored(tokenize
     nobody = ["nobody"]
     assert right_answers(tokenizer, **labels) == [["소년"], nobody, nobody, ["QUOTATION", "소년"], nobody, ["노인"]]
     assert right_answers(tokenizer) == [[], [], [], ["소년"], [], []]
+
+
+def test_free_labels_score_only_the_questions_that_they_answer(tokenizer):
+    dropped = [Dropped(TEXT.index("문을"), len(TEXT), "subject", 1)]
+    assert right_answers(tokenizer, partly=True, dropped=dropped) == [[], [], [], ["소년"], [], ["노인"]]
 
 
 def test_additions_keep_what_a_checkpoint_has_learned(tokenizer):
@@ -73,9 +81,12 @@ def test_a_recipe_teaches_types_dropped_subjects_and_speakers_and_fits_the_choos
         f"train=[{{path='scenes.jsonl', data_dir='{tmp_path}', held_out='apart', repeat=20}}]",
         f"dev='{corpus}'",
     ]
-    report = train_tiny(workshop, tmp_path / "run", *settings)
-    assert report["best"]["measures"]["speakers"] == 100
-    assert "question: own turn" in json.loads((tmp_path / "run" / "config.json").read_text())["choosers"][0]
+    train_tiny(workshop, tmp_path / "network", *settings, "training.fit_choosers=false", "dev=[]")
+    only_choosers = [f"checkpoint={tmp_path}/network", f"output={tmp_path}/run", "training.epochs=0", *settings]
+    assert train(read_recipe(ROOT / "recipes/fine-tune.toml", only_choosers))["best"]["measures"]["speakers"] == 100
+    before, after = (json.loads((tmp_path / name / "config.json").read_text()) for name in ("network", "run"))
+    assert not before["choosers"] and "question: own turn" in after["choosers"][0]
+    torch.testing.assert_close(weights_in(tmp_path / "run"), weights_in(tmp_path / "network"), atol=0, rtol=0)
     for members in (1, 2):
         result = headcoref.load([tmp_path / "run"] * members, backend="torch")(TEXT, dropped=True, speakers=True)
         assert texts_of(result) == [["소년", "그"], ["노인"]]

@@ -10,6 +10,7 @@ from headcoref.loading import load_checkpoint
 from headcoref.network.batching import Batch
 from headcoref.training import teachers
 from headcoref.training.examples import Example, ExampleMaker
+from headcoref.training.lessons import read_unlabelled
 from headcoref.training.losses import step_loss, totals_of
 from headcoref.training.recipe_file import read_recipe
 from headcoref.training.vocabulary import trim_vocabulary
@@ -91,6 +92,16 @@ def test_the_loss_is_equation_7(members, workshop, tmp_path, form, label_weight)
     is_mention = 1 - torch.tensor(teacher.links[:, 0]).float().exp()
     taught = 0.6 * divergence(teacher.links, links) + 0.4 * is_mention * divergence(teacher.starts, starts)
     assert found.item() == pytest.approx((label_weight * labels + 0.2 * taught.mean()).item(), rel=1e-4)
+
+
+def test_unlabelled_text_leaves_out_what_the_student_will_be_judged_on(workshop, tmp_path):
+    held_out, unseen, other = STORIES[:3]
+    pages = [{"id": story["id"], "text": story["text"] + " 끝이다."} for story in (held_out, unseen)]
+    raw = write_jsonl(tmp_path / "raw.jsonl", [*pages, other | {"id": unseen["id"]}])
+    test = write_jsonl(tmp_path / "test.jsonl", [unseen])
+    lesson = f"distillation={{teachers=['bundled'], unlabelled='{raw}', unseen=['{test}']}}"
+    [[kept]] = read_unlabelled(read_recipe(workshop / "tiny.toml", [lesson]), [Document(**held_out)])
+    assert (kept.text, kept.clusters) == (other["text"], None)
 
 
 @pytest.mark.slow

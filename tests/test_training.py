@@ -5,8 +5,10 @@ import torch
 from helpers import ROOT, STORIES, run_python, texts_of, tiny_encoder, train_tiny, weights_in, write_jsonl
 
 import headcoref
+from headcoref.training.encoders import load_encoder
 from headcoref.training.loop import Loop
-from headcoref.training.vocabulary import trim_vocabulary
+from headcoref.training.recipe import Encoder
+from headcoref.training.vocabulary import add_pieces, trim_vocabulary
 from headcoref_core.errors import InputError
 
 
@@ -73,6 +75,31 @@ def test_a_trimmed_vocabulary_keeps_its_vectors_and_true_offsets(tokenizer):
     text = "Москва 𠀋 Japan 세종"
     start, end = trimmed(text, return_offsets_mapping=True)["offset_mapping"][-1]
     assert text[start:end].strip() == "세종"
+
+
+def test_a_new_piece_shortens_a_word_and_starts_from_its_parts(tokenizer):
+    encoder, word = tiny_encoder(tokenizer), "뭉게구름솜"
+    parts = encoder.get_input_embeddings().weight[tokenizer(word, add_special_tokens=False).input_ids]
+    longer = add_pieces(encoder, tokenizer, [f"“{word}” {word}"], 20)
+    assert len(parts) > 1 and longer.tokenize(word) == [f"▁{word}"]
+    assert longer.tokenize(f"“{word}”")[-1] == "”"
+    start = encoder.get_input_embeddings().weight[longer.convert_tokens_to_ids(f"▁{word}")]
+    assert torch.cosine_similarity(start, parts.mean(0), dim=0).item() == pytest.approx(1)
+
+
+def test_narrowing_cuts_the_units_that_never_vary_and_keeps_the_output(tokenizer, tmp_path):
+    encoder, texts = tiny_encoder(tokenizer).eval(), [story["text"] for story in STORIES]
+    for layer in encoder.encoder.layer:
+        layer.intermediate.dense.weight.data[::2], layer.intermediate.dense.bias.data[::2] = 0, 1
+    encoder.save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    narrow, trimmed = load_encoder(Encoder(name=str(tmp_path), feed_forward=16), texts)
+    assert narrow.encoder.layer[0].output.dense.weight.shape == (16, 16)
+    states = (
+        model(torch.tensor([cut(texts[0], add_special_tokens=False).input_ids])).last_hidden_state
+        for model, cut in ((encoder, tokenizer), (narrow, trimmed))
+    )
+    torch.testing.assert_close(*states, atol=1e-4, rtol=1e-4)
 
 
 def test_a_run_that_diverges_stops_and_saves_no_model(cli, workshop, tmp_path):

@@ -1,9 +1,10 @@
+from collections import Counter
 from random import Random
 
 from helpers import labelled, mention_texts
 
 from headcoref.training.pieces import cut_up
-from headcoref.training.variations import renamed, with_fewer_names
+from headcoref.training.variations import renamed, with_fewer_names, with_people_labelled
 from headcoref_core.corpora import Document
 from headcoref_core.text.annotation import Dropped, Spoken
 
@@ -49,6 +50,14 @@ def test_a_repeated_name_is_dropped_and_labelled_so():
 def test_a_new_name_has_the_same_gender_and_takes_the_same_particles():
     pool = {"태오": "man", "하린": "woman", "도현": "man"}
     assert mention_texts(renamed(story(), {"민준": "man"}, pool, Random(0)))[0] == ["도현"] * 3
+
+
+def test_an_unlabelled_text_gives_labels_for_those_whom_it_addresses():
+    text = "서울에게는 아니고 영채에게 갔다.\n영채는 울었다.\n“영채는 착해.”\n평양은 멀었다."
+    document, names = with_people_labelled(Document(id="a", text=text), Counter({"영채": 9, "평양": 9, "서울": 1}))
+    assert mention_texts(document) == [["영채", "영채"]]
+    assert mention_texts(with_fewer_names(document, names, Drawing(0))) == [["영채", "그"]]
+    assert said(with_fewer_names(document, names, Drawing(0.3))) == [("울었다.\n", 0)]
 
 
 def test_pieces_end_at_lines_and_keep_their_labels():
