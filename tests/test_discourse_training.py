@@ -81,7 +81,7 @@ def test_a_recipe_teaches_types_dropped_subjects_and_speakers_and_fits_the_choos
         f"train=[{{path='scenes.jsonl', data_dir='{tmp_path}', held_out='apart', repeat=20}}]",
         f"dev='{corpus}'",
     ]
-    train_tiny(workshop, tmp_path / "network", *settings, "training.fit_choosers=false", "dev=[]")
+    train_tiny(workshop, tmp_path / "network", *settings, "training={fit_choosers=false, epochs=4}", "dev=[]")
     only_choosers = [f"checkpoint={tmp_path}/network", f"output={tmp_path}/run", "training.epochs=0", *settings]
     assert train(read_recipe(ROOT / "recipes/fine-tune.toml", only_choosers))["best"]["measures"]["speakers"] == 100
     before, after = (json.loads((tmp_path / name / "config.json").read_text()) for name in ("network", "run"))
