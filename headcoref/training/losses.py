@@ -39,8 +39,8 @@ def _question_divergence(teacher: Tensor, student: Tensor, batch: Batch, tempera
     block, head = (batch.link.head_places[..., -1] != HeadKind.NOUN).nonzero(as_tuple=True)
     nouns = (batch.link.candidate_places[..., -1] == HeadKind.NOUN) & batch.link.candidate_mask
     teacher, student = (side.flatten(0, 1).index_select(0, block * side.shape[1] + head) for side in (teacher, student))
-    among_nouns = (side[:, 1:].masked_fill(~nouns[block], MASKED) for side in (teacher, student))
-    naming = _divergence(*among_nouns, temperature)  # type: ignore[call-arg]
+    of_teacher, of_student = (side[:, 1:].masked_fill(~nouns[block], MASKED) for side in (teacher, student))
+    naming = _divergence(of_teacher, of_student, temperature)
     return (_divergence(teacher, student, temperature) + (1 - teacher[:, 0].float().exp()) * naming).sum()
 
 

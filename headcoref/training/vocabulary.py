@@ -56,7 +56,8 @@ def _common_pieces(texts: Sequence[str], count: int) -> list[str]:
     learner = Tokenizer(models.BPE())
     runs = (_JOINABLE.findall("".join(f"▁{word}" for word in text.split())) for text in texts)
     learner.train_from_iterator(runs, trainers.BpeTrainer(vocab_size=count, show_progress=False))
-    return [learner.id_to_token(index) for index in range(learner.get_vocab_size())]
+    numbers = learner.get_vocab()
+    return sorted(numbers, key=numbers.__getitem__)
 
 
 def add_pieces(encoder: Any, tokenizer: Any, texts: Sequence[str], count: int) -> Any:
