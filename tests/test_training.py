@@ -5,9 +5,12 @@ import torch
 from helpers import ROOT, STORIES, run_python, texts_of, tiny_encoder, train_tiny, weights_in, write_jsonl
 
 import headcoref
-from headcoref.training.encoders import load_encoder
+from headcoref.loading import load_checkpoint
+from headcoref.training.encoders import cut_down
 from headcoref.training.loop import Loop
 from headcoref.training.recipe import Encoder
+from headcoref.training.recipe_file import read_recipe
+from headcoref.training.run import train
 from headcoref.training.vocabulary import add_pieces, trim_vocabulary
 from headcoref_core.errors import InputError
 
@@ -87,19 +90,25 @@ def test_a_new_piece_shortens_a_word_and_starts_from_its_parts(tokenizer):
     assert torch.cosine_similarity(start, parts.mean(0), dim=0).item() == pytest.approx(1)
 
 
-def test_narrowing_cuts_the_units_that_never_vary_and_keeps_the_output(tokenizer, tmp_path):
+def test_narrowing_cuts_the_units_that_never_vary_and_keeps_the_output(tokenizer):
     encoder, texts = tiny_encoder(tokenizer).eval(), [story["text"] for story in STORIES]
     for layer in encoder.encoder.layer:
         layer.intermediate.dense.weight.data[::2], layer.intermediate.dense.bias.data[::2] = 0, 1
-    encoder.save_pretrained(tmp_path)
-    tokenizer.save_pretrained(tmp_path)
-    narrow, trimmed = load_encoder(Encoder(name=str(tmp_path), feed_forward=16), texts)
-    assert narrow.encoder.layer[0].output.dense.weight.shape == (16, 16)
-    states = (
-        model(torch.tensor([cut(texts[0], add_special_tokens=False).input_ids])).last_hidden_state
-        for model, cut in ((encoder, tokenizer), (narrow, trimmed))
-    )
-    torch.testing.assert_close(*states, atol=1e-4, rtol=1e-4)
+    ids = torch.tensor([tokenizer(texts[0]).input_ids])
+    before = encoder(ids).last_hidden_state
+    cut_down(encoder, tokenizer, Encoder(feed_forward=16), texts)
+    assert encoder.encoder.layer[0].output.dense.weight.shape == (16, 16)
+    torch.testing.assert_close(encoder(ids).last_hidden_state, before, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.slow
+def test_a_checkpoint_is_cut_down_and_learns_from_its_whole_self(members, workshop, tmp_path):
+    corpus, lesson = workshop / "stories.jsonl", f"distillation={{teachers=['{members[0]}'], hint=1.0}}"
+    settings = [f"checkpoint={members[0]}", f"output={tmp_path}", f"train={corpus}", f"dev={corpus}", lesson]
+    settings += ["encoder={layers=[1], feed_forward=24, new_pieces=5}", "training={epochs=12, learning_rate=0.01}"]
+    assert train(read_recipe(ROOT / "recipes/fine-tune.toml", settings))["best"]["mean"] > 80
+    whole, small = (load_checkpoint(folder)[0].config.encoder_config for folder in (members[0], tmp_path))
+    assert (small.num_hidden_layers, small.intermediate_size, small.vocab_size) == (1, 24, whole.vocab_size + 5)
 
 
 def test_a_run_that_diverges_stops_and_saves_no_model(cli, workshop, tmp_path):

@@ -76,7 +76,8 @@ def _keep_units(encoder: Any, tokenizer: Any, texts: Sequence[str], width: int) 
         inward.out_features = outward.in_features = encoder.config.intermediate_size = width
 
 
-def load_encoder(settings: Encoder, vocabulary_texts: Sequence[str]) -> tuple[Any, Any]:
+def load_encoder(settings: Encoder) -> tuple[Any, Any]:
+    assert settings.name is not None
     try:
         config = AutoConfig.from_pretrained(settings.name, trust_remote_code=False)
         if settings.dropout is not None:
@@ -91,12 +92,17 @@ def load_encoder(settings: Encoder, vocabulary_texts: Sequence[str]) -> tuple[An
     except (OSError, ValueError) as error:
         raise InputError(f"encoder.name: cannot load {settings.name}: {str(error).splitlines()[0]}") from error
     encoder.config.name_or_path = ""
+    return encoder, tokenizer
+
+
+def cut_down(encoder: Any, tokenizer: Any, settings: Encoder, texts: Sequence[str]) -> Any:
+    """Changes the encoder in place, and returns its new tokenizer."""
     if settings.layers is not None:
         _keep_layers(encoder, settings.layers)
-    if vocabulary_texts:
-        tokenizer = trim_vocabulary(encoder, tokenizer, vocabulary_texts)
+    if settings.vocabulary:
+        tokenizer = trim_vocabulary(encoder, tokenizer, texts)
     if settings.new_pieces:
-        tokenizer = add_pieces(encoder, tokenizer, vocabulary_texts, settings.new_pieces)
+        tokenizer = add_pieces(encoder, tokenizer, texts, settings.new_pieces)
     if settings.feed_forward:
-        _keep_units(encoder, tokenizer, vocabulary_texts, settings.feed_forward)
-    return encoder, tokenizer
+        _keep_units(encoder.eval(), tokenizer, texts, settings.feed_forward)
+    return tokenizer

@@ -62,7 +62,7 @@ Corpora = Annotated[list[Corpus], BeforeValidator(_allow_bare_paths)]
 
 
 class Encoder(Section):
-    name: str
+    name: str | None = None
     layers: Count | list[Natural] | None = None
     dropout: Fraction | None = None
     vocabulary: list[str] = []

@@ -115,12 +115,12 @@ def _validate(table: dict[str, Any], place: str) -> Recipe:
     except ValidationError as error:
         raise InputError(f"{place}: {_explain(error)}") from None
     check_seeds([recipe.training.seed], f"{place}: training.seed")
-    if (recipe.checkpoint is None) == (recipe.encoder is None):
-        raise InputError(f'{place}: give either checkpoint = "..." to fine-tune, or an [encoder] to start from')
-    if recipe.encoder and (recipe.encoder.new_pieces or recipe.encoder.feed_forward) and not recipe.encoder.vocabulary:
-        raise InputError(f"{place}: encoder.new_pieces and encoder.feed_forward need the texts of encoder.vocabulary")
+    if (recipe.checkpoint is None) == (recipe.encoder is None or recipe.encoder.name is None):
+        raise InputError(f'{place}: give either checkpoint = "..." to fine-tune, or an encoder.name to start from')
+    if recipe.checkpoint and recipe.encoder and recipe.encoder.dropout is not None:
+        raise InputError(f"{place}: encoder.dropout: a checkpoint keeps its own. See training.encoder_dropout")
     if recipe.encoder and not recipe.training.epochs:
-        raise InputError(f"{place}: training.epochs: 0 needs a checkpoint, since a new model knows nothing")
+        raise InputError(f"{place}: training.epochs: 0 needs a checkpoint and no [encoder], which has to be trained")
     if recipe.span_ranker is not None and (
         recipe.checkpoint or recipe.distillation or recipe.model.use_tagging_heads or recipe.model.language == "en"
     ):

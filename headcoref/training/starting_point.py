@@ -16,7 +16,7 @@ from ..baselines.span_ranker import SpanRankerModel
 from ..hub.modeling_headcoref import HeadCorefModel
 from ..hub.pretrained import CorefModel
 from ..loading import load_checkpoint
-from .encoders import load_encoder, reads_morphemes
+from .encoders import cut_down, load_encoder, reads_morphemes
 from .recipe import Recipe
 from .state import stored_shape
 
@@ -52,10 +52,19 @@ def _without_additions(model: CorefModel) -> CorefModel:
     return HeadCorefModel(model.config)
 
 
+def _cut_down(recipe: Recipe, encoder: Any, tokenizer: Any) -> Any:
+    if (settings := recipe.encoder) is None:
+        return tokenizer
+    documents = [document for path in settings.vocabulary for document in read_documents(recipe.locate(path))]
+    if not documents and (settings.new_pieces or settings.feed_forward):
+        documents = [document for corpus in recipe.train for document in recipe.read(corpus, tags_suffice=True)]
+    return cut_down(encoder, tokenizer, settings, [document.text for document in documents])
+
+
 def _from_encoder(recipe: Recipe, settings: dict[str, Any]) -> tuple[CorefModel, Any]:
     assert recipe.encoder is not None
-    texts = [document.text for path in recipe.encoder.vocabulary for document in read_documents(recipe.locate(path))]
-    encoder, tokenizer = load_encoder(recipe.encoder, texts)
+    encoder, tokenizer = load_encoder(recipe.encoder)
+    tokenizer = _cut_down(recipe, encoder, tokenizer)
     detected = {
         "encoder_input": "morphemes" if reads_morphemes(tokenizer.get_vocab()) else "text",
         "window_length": min(512, _longest_window(encoder.config)),
@@ -82,6 +91,8 @@ def _from_checkpoint(recipe: Recipe, settings: dict[str, Any]) -> tuple[CorefMod
     known = model.features.schemes.weight.detach()
     model.features.schemes = nn.Embedding.from_pretrained(torch.cat([known, *[known[:1]] * len(added)]), freeze=False)
     model.config.schemes = [*model.config.schemes, *added]
+    tokenizer = _cut_down(recipe, model.encoder, tokenizer)
+    model.config.encoder_config = model.encoder.config
     return model, tokenizer
 
 
@@ -91,7 +102,7 @@ def _longest_window(encoder_config: Any) -> int:
 
 
 def starting_point(recipe: Recipe) -> tuple[CorefModel, Any]:
-    build = _from_checkpoint if recipe.encoder is None else _from_encoder
+    build = _from_encoder if recipe.checkpoint is None else _from_checkpoint
     teacher = (
         read_settings(checkpoint_folder(recipe.distillation.teachers[0]))[1] if recipe.distillation else Settings()
     )
