@@ -28,7 +28,7 @@ class Lesson:
     def description(self) -> dict[str, Any]:
         """For the checkpoint's provenance."""
         return {
-            "file": Path(self.corpus.path).name,
+            "file": Path(self.corpus.place()).name,
             "scheme": self.corpus.scheme,
             "documents": len(self.documents),
             "words": sum(len(document.text.split()) for document in self.documents),
