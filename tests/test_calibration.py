@@ -44,8 +44,14 @@ def test_training_calibrates_on_dev(workshop, members, tmp_path):
     )
     (tmp_path / "r.toml").rename(tmp_path / "tiny.toml")
     train_tiny(tmp_path, tmp_path / "run", "training.epochs=1")
-    mentions = headcoref.load(tmp_path / "run")(STORIES[0]["text"])["clusters"][0]["mentions"]
-    assert mentions[1]["score"] == pytest.approx(2 / 3, abs=0.1)
+    dev = read_labelled(tmp_path / "dev.jsonl")
+
+    def overconfidence(checkpoint):
+        bands = link_reliability(dev, headcoref.load(checkpoint)(dev, threshold=0.1))
+        return np.average([b["mean_score"] - b["right"] for b in bands], weights=[b["links"] for b in bands])
+
+    assert overconfidence(members[0]) > 0.15
+    assert overconfidence(tmp_path / "run") == pytest.approx(0, abs=0.08)
 
 
 @pytest.mark.slow

@@ -1,5 +1,4 @@
 import os
-from dataclasses import astuple
 
 import numpy as np
 import pytest
@@ -68,10 +67,12 @@ def check_float_graphs(model, tokenizer, scheme):
     found = list(OnnxBackend(model.config, tokenizer, graphs, threads=2).score(layouts, scheme))
     assert len(found) >= 2
     for ours, expected in zip(found, reference.score(layouts, scheme), strict=True):
-        for left, right in zip(astuple(ours), astuple(expected), strict=True):
+        for name, left in vars(ours).items():
+            right = getattr(expected, name)
             assert (left is None) == (right is None)
             if left is not None:
-                np.testing.assert_allclose(np.exp(left), np.exp(right), atol=1e-4)
+                plain = np.asarray if name == "targets" else np.exp  # The others are log-probabilities.
+                np.testing.assert_allclose(plain(left), plain(right), atol=1e-4)
 
 
 def test_the_bundled_graphs_are_those_of_todays_network(tmp_path, monkeypatch):

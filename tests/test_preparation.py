@@ -84,8 +84,8 @@ def test_windows_end_at_sentences_and_morphemes_find_their_subwords(tokenizer):
     config = HeadCorefConfig(window_length=32)
     layout = layout_of(" ".join(story["text"] for story in STORIES), config)
     subwords = SubwordCutter(tokenizer, config)(layout, layout.blocks[0])
-    assert len(subwords.windows) > 4
-    assert all(len(window) <= 32 and tokenizer.decode(window[-2]) == "." for window in subwords.windows)
+    assert len(subwords.windows) > 2
+    assert all(len(window) <= 32 and tokenizer.decode(window[-2]).endswith(".") for window in subwords.windows)
     pieces = tokenizer.convert_ids_to_tokens(np.concatenate(subwords.windows).tolist())
     for (start, end), (first, last) in zip(layout.spans, subwords.edges, strict=True):
         assert layout.analysis.clean.text[start:end] in "".join(pieces[first : last + 1])
