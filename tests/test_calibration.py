@@ -47,7 +47,7 @@ def test_training_calibrates_on_dev(workshop, members, tmp_path):
     dev = read_labelled(tmp_path / "dev.jsonl")
 
     def overconfidence(checkpoint):
-        bands = link_reliability(dev, headcoref.load(checkpoint)(dev, threshold=0.1))
+        bands = link_reliability(dev, headcoref.load(checkpoint)(dev))
         return np.average([b["mean_score"] - b["right"] for b in bands], weights=[b["links"] for b in bands])
 
     assert overconfidence(members[0]) > 0.15
