@@ -36,22 +36,19 @@ def test_a_link_is_right_if_the_labels_join_it_to_the_mention_before():
     assert list(judge_links(document, [[(0, 2), (12, 13), (19, 20)], [(4, 6), (15, 17)]])) == [True, False, True]
 
 
-def test_training_calibrates_on_dev(workshop, members, tmp_path):
+@pytest.mark.slow
+def test_training_calibrates_on_dev(workshop, tmp_path):
+    # With a dev set, the first epoch that gets all right would be kept, however unsure it is.
+    train_tiny(workshop, tmp_path / "sure", "dev=[]", "training.epochs=25")
     # In a third of these, the labels deny every link that the model has learned.
     write_jsonl(tmp_path / "dev.jsonl", [*STORIES, *STORIES, *({**story, "clusters": []} for story in STORIES)] * 4)
     (tmp_path / "r.toml").write_text(
-        f"checkpoint='{members[0]}'\ntrain='{workshop}/stories.jsonl'\ndev='{tmp_path}/dev.jsonl'"
+        f"checkpoint='{tmp_path}/sure'\ntrain='{workshop}/stories.jsonl'\ndev='{tmp_path}/dev.jsonl'"
     )
     (tmp_path / "r.toml").rename(tmp_path / "tiny.toml")
     train_tiny(tmp_path, tmp_path / "run", "training.epochs=1")
-    dev = read_labelled(tmp_path / "dev.jsonl")
-
-    def overconfidence(checkpoint):
-        bands = link_reliability(dev, headcoref.load(checkpoint)(dev))
-        return np.average([b["mean_score"] - b["right"] for b in bands], weights=[b["links"] for b in bands])
-
-    assert overconfidence(members[0]) > 0.15
-    assert overconfidence(tmp_path / "run") == pytest.approx(0, abs=0.08)
+    mentions = headcoref.load(tmp_path / "run")(STORIES[0]["text"])["clusters"][0]["mentions"]
+    assert mentions[1]["score"] == pytest.approx(2 / 3, abs=0.1)
 
 
 @pytest.mark.slow
