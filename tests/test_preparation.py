@@ -82,9 +82,9 @@ def test_cuts_cover_everything_within_the_limit(length, limit, places):
 
 def test_windows_end_at_sentences_and_morphemes_find_their_subwords(tokenizer):
     config = HeadCorefConfig(window_length=32)
-    layout = layout_of(" ".join(story["text"] for story in STORIES), config)
+    layout = layout_of(" ".join(story["text"] for story in STORIES * 2), config)
     subwords = SubwordCutter(tokenizer, config)(layout, layout.blocks[0])
-    assert len(subwords.windows) > 2
+    assert len(subwords.windows) > 4
     assert all(len(window) <= 32 and tokenizer.decode(window[-2]).endswith(".") for window in subwords.windows)
     pieces = tokenizer.convert_ids_to_tokens(np.concatenate(subwords.windows).tolist())
     for (start, end), (first, last) in zip(layout.spans, subwords.edges, strict=True):
